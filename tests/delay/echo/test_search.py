@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,19 @@ from benchmarks import echo_sources as sky
 from benchmarks.delay_sources import TIMES, burst, draw, gaussian_noise, pulse, red_noise, unresolved
 from lenslab import InputError, PhotonStream, find_echo, read_events
 from lenslab.delay.data.counts import BinnedCounts
+from lenslab.delay.echo import finding
+from lenslab.delay.echo.burst.evidence import fit_burst
+from lenslab.delay.echo.burst.first_look import first_looks
+from lenslab.delay.echo.burst.model import Burst
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def scanning_exposure(orbits, precessions):
+    turns, precession = orbits * TIMES / 1000, np.sin(2 * np.pi * precessions * TIMES / 1000)
+    return (1.4 + np.cos(2 * np.pi * turns + 0.5 * precession) + 0.3 * precession) * (
+        1 - 0.3 * (turns % 2 > 1)
+    )
 
 
 @pytest.mark.parametrize(("pulses", "delay", "ratio"), [(1, 300, 0.7), (3, 90, 0.4), (4, 210, 1.3)])
@@ -103,6 +116,78 @@ def test_an_echo_is_found_beside_a_period(nuisance):
     assert fit.detected
     assert fit.periods[0] == pytest.approx(23, rel=0.005)
     assert (fit.delay, fit.flux_ratio) == (pytest.approx(265, abs=1), pytest.approx(0.6, abs=0.06))
+
+
+def test_a_pulsar_that_has_pulses_under_only_one_modulation_is_searched(monkeypatch):
+    """Few draws of a pulsar have such a second look, so it is made here."""
+
+    def with_a_bare_look(*arguments):
+        look = first_looks(*arguments)[0]
+        bare = fit_burst(look.bins, Burst(look.fit.burst.background), look.prior)
+        return [look, replace(look, fit=bare)]
+
+    monkeypatch.setattr(finding, "first_looks", with_a_bare_look)
+    rng = np.random.default_rng(30)
+    fit = find_echo(sky.record(burst(rng, 1), 300, rng, background=20_000 * sky.pulsation(rng)))
+    assert fit.periods
+    assert not fit.detected
+
+
+def test_a_scanning_exposure_hides_no_echo_and_leaves_no_limit():
+    rng = np.random.default_rng(24)
+    seen = {"background": 100_000, "exposure": scanning_exposure(150, 5)}
+    fit = find_echo(sky.record(sky.flicker(rng), 400_000, rng, (177, 0.7), **seen))
+    assert fit.detected
+    assert fit.delay == pytest.approx(177, abs=0.2)
+    assert fit.flux_ratio_interval[0] < 0.7 < fit.flux_ratio_interval[1]
+    unlensed = find_echo(sky.record(sky.flicker(rng), 100_000, rng, **seen))
+    assert (unlensed.detected, unlensed.upper_limits.min()) == (False, 1)
+    assert "exposure against time" in unlensed.doubt
+
+
+def test_a_bursts_echo_is_found_through_a_scanning_exposure():
+    rng, rate = np.random.default_rng(25), pulse(TIMES, 150, 3, 9, 1) + pulse(TIMES, 230, 4, 6, 2)
+    fit = find_echo(sky.record(rate, 8000, rng, (310, 0.6), 16_000, scanning_exposure(300, 4)))
+    assert fit.detected
+    assert (fit.delay, fit.flux_ratio) == (pytest.approx(310, abs=1), pytest.approx(0.6, abs=0.15))
+
+
+def test_one_strict_period_leaves_upper_limits():
+    rng, wave = np.random.default_rng(26), 1 + 0.5 * np.sin(2 * np.pi * TIMES / 7)
+    fit = find_echo(sky.record(burst(rng, 2), 5000, rng, background=10_000, exposure=wave))
+    assert fit.doubt is None
+    assert fit.upper_limits.min() < 0.1
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_two_slow_swells_over_many_orbits_may_be_the_pointing(given):
+    rng, rate = np.random.default_rng(27), pulse(TIMES, 150, 10, 30, 2) + pulse(TIMES, 260, 5, 15, 1)
+    stream = sky.record(rate, 8000, rng, (430, 0.7), 100_000, gti=sky.orbit_gaps(rng, 2.0))
+    fit = find_echo(stream.changed(sensitivity=[(0, 1000, 1)]) if given else stream)
+    assert fit.delay == pytest.approx(430, abs=2)
+    assert fit.detected == given
+    assert given or "pointing" in fit.doubt
+
+
+def test_a_limit_holds_between_its_delays():
+    """An echo too faint to detect raises the limit at its own lag, which is seldom one of the list."""
+    rng = np.random.default_rng(28)
+    fits = [
+        find_echo(sky.record(sky.flicker(rng), 20_000, rng, (delay, 0.3))) for delay in range(60, 300, 30)
+    ]
+    limits = [np.interp(60 + 30 * k, fit.limit_delays, fit.upper_limits) for k, fit in enumerate(fits)]
+    assert sum(0.3 < limit < 1 for limit in limits) >= 7
+
+
+def test_a_burst_of_spikes_is_no_echo_and_its_echo_has_the_right_ratio():
+    rng = np.random.default_rng(29)
+    rate = pulse(TIMES, 200, 10, 40, 1) * np.exp(
+        0.8 * gaussian_noise(rng, lambda f: 1 / (1 + (f / 0.03) ** 2))
+    )
+    assert not find_echo(unresolved(rate, 15_000, rng)).detected
+    fit = find_echo(unresolved(rate, 15_000, rng, 45, 0.6))
+    assert fit.delay == pytest.approx(45, abs=0.3)
+    assert fit.flux_ratio == pytest.approx(0.6, abs=np.ptp(fit.flux_ratio_interval))
 
 
 def test_four_like_pulses_in_step_are_a_period_and_say_what_would_decide():

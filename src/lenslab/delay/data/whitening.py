@@ -4,6 +4,7 @@ The spectrum of red noise seen through gaps is mostly that of the gaps, which re
 forecast errors are white whatever the gaps, because the forecast knows how long it has been blind.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import exp, log, sqrt
 
@@ -27,6 +28,7 @@ class Whitened:
     signal_to_noise: float  # the walk's variance over the Poisson variance of a typical bin
     memory: float  # the share of the walk that lasts from one bin to the next
     converged: bool
+    response: Callable[[Floats], Floats]  # the surprises that a fractional change of the rate would add
 
     def poisson_power(self, frequencies: Floats) -> Floats:
         """The part of the surprises' unit power that is counting noise, at cycles a bin."""
@@ -56,8 +58,15 @@ def whiten(curve: EvenBins, photons: float) -> Whitened:
     variance, memory = walk(best.x)
     _, surprises, forward = _forecast(counts, expected, variance, memory)
     backward = _forecast(counts[::-1].copy(), expected[::-1].copy(), variance, memory)[2][::-1]
+    # A surprise carries the walk in proportion to the root of its bin's exposure.
+    signal_to_noise = variance * float(np.mean(np.sqrt(expected[expected > 0]))) ** 2
     return Whitened(
-        surprises, mean * (1 + (forward + backward) / 2), variance * typical, memory, bool(best.success)
+        surprises,
+        mean * (1 + (forward + backward) / 2),
+        signal_to_noise,
+        memory,
+        bool(best.success),
+        lambda change: _forecast(expected * (1 + change), expected, variance, memory)[1],
     )
 
 

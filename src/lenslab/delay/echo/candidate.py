@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, inf, log
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from lenslab.delay.posterior import Posterior
 
 Z95 = 1.96  # standard deviations to each end of a 95% interval
 Z95_ONE_SIDED = 1.645
+_LEFT_OUT = 0.025  # of the probability, on each side of an interval
 SHOWING = 3.3  # the signal to noise from which an echo has a delay and a ratio worth quoting
 
 
@@ -61,7 +62,14 @@ class Recurrence(NamedTuple):
 
     period: float = np.nan
     log_evidence: float = -inf
-    with_gaps: bool = False  # the gaps in the good time recur with it
+    cause: Literal["period", "orbit", "pointing"] = "period"
+
+
+def ratio_interval(candidates: Sequence[EchoCandidate]) -> tuple[float, float]:
+    """One that holds the interval of each candidate that is too probable to leave out."""
+    least = candidates[0].log_evidence + log(_LEFT_OUT)
+    ends = [end for each in candidates if each.log_evidence >= least for end in each.ratio_interval]
+    return min(ends), max(ends)
 
 
 def delay_posterior(candidates: Sequence[EchoCandidate], delay_range: tuple[float, float]) -> Posterior:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -11,16 +10,18 @@ from lenslab.delay.bayes.poisson.band import Band
 from lenslab.delay.data.binning import Bins, EvenBins, even_bins
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.modulation import Modulation, find_modulation
+from lenslab.delay.data.streams import PhotonStream
 from lenslab.delay.detection import DECISIVE
 from lenslab.delay.echo.background import as_modulation, subtracted
 from lenslab.delay.echo.burst.counting import burst_grid
 from lenslab.delay.echo.burst.first_look import first_looks
-from lenslab.delay.echo.burst.limits import upper_limits
+from lenslab.delay.echo.burst.limits import steps_from_brightest, upper_limit
 from lenslab.delay.echo.burst.recurrence import find_recurrence
 from lenslab.delay.echo.burst.search import BurstSearch, search_burst, smooth_log_evidence
 from lenslab.delay.echo.candidate import EchoCandidate, Estimate, Recurrence
 from lenslab.delay.echo.flicker.search import FlickerSearch
-from lenslab.delay.echo.orbits import gaps_recur
+from lenslab.delay.echo.orbits import could_be_pointing, gaps_recur
+from lenslab.delay.echo.scanning import scanning_exposure
 from lenslab.progress import Progress
 
 _LONGEST_DELAY = 0.75  # of the window
@@ -40,10 +41,13 @@ class Finding:
     bins: Bins
     counts: Floats  # the fitted counts in `bins`
     echo_counts: Floats
+    background_counts: Floats | None  # None for flicker
     converged: bool
     upper_limits: Callable[[Floats], Floats]
+    suspects: Floats  # the delays at which the limit may be far weaker than at their neighbours
     in_band: Callable[[Counted], EchoCandidate]  # the best candidate, refitted to some of the photons
     periods: tuple[float, ...] = ()
+    scanned: bool = False  # the modulation beats between several periods, and is known only roughly
 
     @property
     def log_odds(self) -> float:
@@ -55,56 +59,62 @@ def find(stream: Counted, delay_range: tuple[float, float] | None, progress: Pro
     """A range from zero starts at the shortest time scale that the photons resolve."""
     progress("Looking for periods", 0.0)
     span, modulation = stream.stop - stream.start, find_modulation(stream)
-    band = Band.of([stream], span)
-    finest = band.features[0].finest
+    scanning = scanning_exposure(stream, modulation)
+    modulation, scanned = scanning or modulation, bool(scanning)
+    edges = modulation.edges
+    band = Band.of([stream.modulated(edges, modulation.gains(edges)) if modulation.periods else stream], span)
+    finest = max(band.features[0].finest, 2 * (edges[1] - edges[0]) if scanned else 0)
     curve = even_bins(stream, _flicker_step(stream, finest))
     flicker = FlickerSearch.of(subtracted(stream.background, modulation.applied(curve)))
     progress("Finding pulses", 0.05)
     looks = first_looks(
-        band, modulation, as_modulation(stream.background, curve) if stream.background else None
+        stream, band, modulation, as_modulation(stream.background, curve) if stream.background else None
     )
     low, high = delay_range or (0.0, _LONGEST_DELAY * span)
     low = low or min(flicker.shortest_delay, 2 * finest, high / 15)
     found = _flicker_finding(flicker, curve, modulation, (low, high))
-    if not len(looks[0].fit.burst.pulses) or (
+    if scanned:  # what is left of the exposure passes for flicker that no echo repeats
+        diluted = [replace(each, ratio_interval=(each.ratio_interval[0], 1.0)) for each in found.candidates]
+        found = replace(found, candidates=diluted)
+    if len(looks[0].fit.burst.pulses) and not (
         flicker.linear.activity > _ALWAYS_ACTIVE
         and smooth_log_evidence(band, burst_grid(band, [])) + flicker.linear.log_peak_evidence
         > looks[0].fit.log_evidence
     ):
-        is_burst = False
-    else:
         hints = [Estimate(each.delay.value, flicker.ripple.resolution) for each in found.candidates[:1]]
-        searches = [
-            (look, search_burst(look, (low, high), hints, progress))
-            for look in looks
-            if len(look.fit.burst.pulses)
-        ]
+        looks = [look for look in looks if len(look.fit.burst.pulses)]
+        likeliest = max(look.log_evidence for look in looks)
         findings = [
-            _burst_finding(search, look.fit.log_evidence - looks[0].fit.log_evidence)
-            for look, search in searches
+            _burst_finding(search_burst(look, (low, high), hints, progress), look.log_evidence - likeliest)
+            for look in looks
         ]
         burst = _best_of(findings)
-        is_burst = burst.log_odds > found.log_odds or found.log_odds < DECISIVE
-        found = burst if is_burst else found
+        found = burst if burst.log_odds > found.log_odds or found.log_odds < DECISIVE else found
+    if found.candidates and not stream.background:
+        found = _with_orbits(found, stream)
+    return replace(found, periods=modulation.periods, scanned=scanned)
+
+
+def _with_orbits(found: Finding, stream: Counted) -> Finding:
+    """If the spacecraft could have made the repeat, that has as much evidence as an echo."""
+    delay, background = found.candidates[0].delay, found.background_counts
+    rival = Recurrence(delay.value, max(found.log_bayes_factor, found.recurrence.log_evidence), "orbit")
     # Many orbits show whether flicker recurs with each. A flare, or two visits, need a background region.
-    for best in found.candidates[: 0 if stream.background else 1]:
-        if (is_burst or best.delay.value > span / _FEWEST_CYCLES) and gaps_recur(stream.gti, best.delay):
-            with_gaps = Recurrence(best.delay.value, best.log_evidence, True)
-            found = replace(
-                found, recurrence=max(found.recurrence, with_gaps, key=lambda each: each.log_evidence)
-            )
-    return replace(found, periods=modulation.periods)
+    few = delay.value > (stream.stop - stream.start) / _FEWEST_CYCLES
+    if (background is not None or few) and gaps_recur(stream.gti, delay):
+        return replace(found, recurrence=rival)
+    if background is None or (isinstance(stream, PhotonStream) and stream.sensitivity):
+        return found
+    if could_be_pointing(stream.gti, found.bins.times, found.echo_counts, background):
+        return replace(found, recurrence=rival._replace(cause="pointing"))
+    return found
 
 
 def _best_of(findings: list[Finding]) -> Finding:
-    """With a ratio whose interval holds that of each rival that is not ruled out."""
-    best = max(findings, key=lambda each: each.log_bayes_factor)
-    rivals = [each for each in findings if each.log_bayes_factor > best.log_bayes_factor - DECISIVE]
-    if not all(each.candidates for each in rivals):
-        return best
-    ends = [end for each in rivals for end in each.candidates[0].ratio_interval]
-    widened = replace(best.candidates[0], ratio_interval=(min(ends), max(ends)))
-    return replace(best, candidates=[widened, *best.candidates[1:]])
+    """With the others' candidates after its own."""
+    best, *others = sorted(findings, key=lambda each: -each.log_bayes_factor)
+    rivals = [candidate for each in others for candidate in each.candidates]
+    return replace(best, candidates=best.candidates + rivals) if best.candidates else best
 
 
 def _flicker_step(stream: Counted, finest: float) -> float:
@@ -126,6 +136,7 @@ def _burst_finding(search: BurstSearch, log_weight: float) -> Finding:
         )
         recurrence = Recurrence(period, log_evidence - search.log_evidence_without)
     shown, bins = (seen[0] if seen else search.plain), search.bins
+    echo_counts = shown.expected.images[1:].sum(axis=0)
     closest = shown if shown.log_evidence > search.plain.log_evidence else search.plain
 
     def in_band(stream: Counted) -> EchoCandidate:
@@ -144,9 +155,11 @@ def _burst_finding(search: BurstSearch, log_weight: float) -> Finding:
             np.diff(bins.edges),
         ),
         shown.expected.total,
-        shown.expected.images[1:].sum(axis=0),
+        echo_counts,
+        shown.expected.background,
         shown.converged and search.plain.converged,
-        partial(upper_limits, search.modulated, bins, closest),
+        np.vectorize(upper_limit(search.modulated, bins, closest)),
+        np.append(steps_from_brightest(search.plain.burst), [fit.delay.value for fit in search.echoes]),
         in_band,
     )
 
@@ -177,7 +190,9 @@ def _flicker_finding(
         Bins(curve.times[seen], stated.exposure[seen], stated.counts[seen], np.full(seen.sum(), curve.step)),
         (search.rate * curve.exposure + stated.counts - curve.counts)[seen],
         (echo_rate * curve.exposure)[seen],
+        None,
         search.white.converged,
         search.upper_limits,
+        search.ripple.lags,
         in_band,
     )

@@ -5,21 +5,41 @@ from math import exp
 
 import numpy as np
 
+from lenslab.arrays import Floats
 from lenslab.delay.data.checks import Image, checked_images
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.dropouts import recorded_time
 from lenslab.delay.data.preparation import pooled, shared_time, untied
 from lenslab.delay.data.search_range import usable_range
 from lenslab.delay.data.streams import PhotonStream
-from lenslab.delay.detection import beats_all
+from lenslab.delay.detection import DECISIVE, beats_all
 from lenslab.delay.echo.bands import compare_bands
-from lenslab.delay.echo.candidate import LOG_RATIO_PRIOR, Z95, EchoCandidate, Estimate, delay_posterior
+from lenslab.delay.echo.candidate import (
+    LOG_RATIO_PRIOR,
+    Z95,
+    EchoCandidate,
+    Estimate,
+    delay_posterior,
+    ratio_interval,
+)
 from lenslab.delay.echo.finding import Finding, find
 from lenslab.delay.echo.result import EchoFit, EchoMeasurement
 from lenslab.errors import InputError
 from lenslab.progress import Progress, share_of, silent
 
 _LIMITS_PER_DECADE = 16
+_RIVALS = {
+    "period": "a period of {period:.4g} s, in the source or the instrument, explains it nearly as well or "
+    "better; the exposure against time, or a longer window, would decide it",
+    "orbit": "the gaps repeat after the same time, so the exposure or the background may too; "
+    "a background region, or more orbits, would decide it",
+    "pointing": "it lasts many orbits, and a change of pointing could raise the rate as much; "
+    "the exposure against time, or a background region, would decide it",
+}
+_SCANNED = (
+    "the rate follows several periods, as a scanning telescope's does, and they could hide an echo; "
+    "the exposure against time would decide it"
+)
 _BACKGROUND_BINS, _LEAST_BACKGROUND = 32, 0.1  # of the mean rate, which the tails of pulses fall far below
 
 
@@ -63,25 +83,24 @@ def _summary(finding: Finding, bands: Sequence[EchoCandidate], origin: float) ->
     achromatic, p_value = compare_bands(bands)
     repeats = found.shows and beats_all(finding.log_bayes_factor)
     doubt = _doubt(finding, achromatic) if repeats else None
+    detected = repeats and not doubt
     low, high = finding.delay_range
     delays = np.geomspace(low, high, 2 + int(_LIMITS_PER_DECADE * np.log10(high / low)))
-    # The limit is weakest where something like an echo is seen.
-    delays = np.union1d(delays, np.clip([each.delay.value for each in finding.candidates], low, high))
     bins = finding.bins
     return EchoFit(
         delay=posterior.median,
         interval=posterior.interval,
         flux_ratio=exp(found.log_ratio.value),
-        flux_ratio_interval=found.ratio_interval,
+        flux_ratio_interval=ratio_interval(finding.candidates or [found]),
         log_bayes_factor=finding.log_odds,
-        detected=repeats and not doubt,
-        doubt=doubt,
+        detected=detected,
+        doubt=doubt or (_SCANNED if finding.scanned and not detected else None),
         grid=posterior.grid,
         density=posterior.density,
         competing_peaks=posterior.competing_peaks(),
         delay_range=(float(low), float(high)),
         limit_delays=delays,
-        upper_limits=finding.upper_limits(delays),
+        upper_limits=np.ones(len(delays)) if finding.scanned else _weakest_limits(finding, delays),
         rate_times=bins.times + origin,
         counts=bins.counts,
         exposures=bins.exposures,
@@ -95,21 +114,26 @@ def _summary(finding: Finding, bands: Sequence[EchoCandidate], origin: float) ->
     )
 
 
+def _weakest_limits(finding: Finding, delays: Floats) -> Floats:
+    """Each holds from the delay before it to the one after."""
+    suspects = finding.suspects[(finding.suspects > delays[0]) & (finding.suspects < delays[-1])]
+    limits, after = finding.upper_limits(delays), np.searchsorted(delays, suspects)
+    if len(suspects):
+        np.maximum.at(limits, np.array([after - 1, after]), finding.upper_limits(suspects)[None])
+    for each in finding.candidates:
+        if each.log_evidence > -DECISIVE:  # a fit knows of drifts and swells that the limit takes as exact
+            near = np.searchsorted(delays, each.delay.value) + np.array([-1, 0])
+            np.maximum.at(limits, near.clip(0, len(delays) - 1), min(each.ratio_interval[1], 1))
+    return limits
+
+
 def _doubt(finding: Finding, achromatic: bool | None) -> str | None:
     """What else explains a repeat that is really there."""
     if achromatic is False:
         return "the repeat differs between the bands, and a lens treats all energies alike"
     if beats_all(finding.log_odds):
         return None
-    if finding.recurrence.with_gaps:
-        return (
-            "the gaps repeat after the same time, so the exposure or the background may too; "
-            "a background region, or more orbits, would decide it"
-        )
-    return (
-        f"a period of {finding.recurrence.period:.4g} s, in the source or the instrument, explains it nearly "
-        "as well or better; the exposure against time, or a longer window, would decide it"
-    )
+    return _RIVALS[finding.recurrence.cause].format(period=finding.recurrence.period)
 
 
 def _measurement(band: EchoCandidate) -> EchoMeasurement:

@@ -1,4 +1,4 @@
-"""Whether a delay is that of the spacecraft's orbit, as its gaps show it."""
+"""What a spacecraft's orbit and pointing can do that looks like an echo, as its gaps show them."""
 
 import numpy as np
 
@@ -8,6 +8,16 @@ from lenslab.delay.echo.candidate import Estimate
 
 _NEXT_ORBITS = 2  # in which a flare of the background may come back once; after more it is a train
 _GAP_JITTER = 0.015  # of an orbit, by which the edges of its gaps wander
+_MANY_ORBITS = 10  # from one change of pointing to the next
+_DWELLING = 2.0  # times the usual rate, which a telescope adds when it leaves its scan to dwell on a field
+
+
+def could_be_pointing(gti: Floats, times: Floats, echo: Floats, background: Floats) -> bool:
+    """Whether an echo, given as counts in bins, is as slow and as faint as a change of pointing."""
+    lit = echo > 0.1 * background
+    ends = np.searchsorted(gti[:, 0], times)
+    orbits = np.diff(ends)[lit[1:]].sum()
+    return bool(orbits >= _MANY_ORBITS and echo @ (echo / background) < _DWELLING * echo.sum())
 
 
 def gaps_recur(gti: Floats, delay: Estimate) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,11 @@ _EVEN_BINS, _MOST_FEATURE_BINS = (128, 512), 1000
 _BINS_PER_FEATURE, _BINS_PER_ECHOED_FEATURE = 2.0, 0.7
 
 
+class BurstGrid(NamedTuple):
+    bins: Warp
+    knots: Floats  # of the texture, which need not crowd round the echoes
+
+
 @dataclass(frozen=True)
 class ModulatedStream:
     """A stream with its modulation, which is the background's alone unless it `dims_source` too."""
@@ -26,10 +32,16 @@ class ModulatedStream:
     modulation: Modulation
     dims_source: bool
 
-    def bins(self, grid: Warp) -> BurstBins:
-        own = bin_stream(self.stream, grid)
+    def bins(self, grid: BurstGrid) -> BurstBins:
+        own = bin_stream(self.stream, grid.bins)
         plain = BurstBins(
-            own.times, own.widths, own.counts, own.exposures, np.ones(len(own.times)), self.dims_source
+            own.times,
+            own.widths,
+            own.counts,
+            own.exposures,
+            np.ones(len(own.times)),
+            self.dims_source,
+            grid.knots,
         )
         gains = self.modulation.gains(plain.edges)
         throughput = own.exposures / plain.widths * (gains if self.dims_source else 1)
@@ -42,11 +54,12 @@ class ModulatedStream:
         return counts, modulated, modulated if self.dims_source else exposures
 
 
-def burst_grid(band: Band, delays: Sequence[float]) -> Warp:
+def burst_grid(band: Band, delays: Sequence[float]) -> BurstGrid:
     """Even bins, plus bins that crowd round the features and round where their echoes would be."""
     (stream,), (features,), (warp,) = band.streams, band.features, band.warps
     weights = np.array([_BINS_PER_FEATURE] + [_BINS_PER_ECHOED_FEATURE] * len(delays))
     weights *= min(1, _MOST_FEATURE_BINS / weights.sum() / np.diff(warp(stream.gti)).sum())
     even_bins = np.clip(2 * stream.exposure / features.flicker, *_EVEN_BINS)
     warps = [warp, *map(warp.delayed, delays), Warp.even(band.span, stream.exposure)]
-    return weighted_sum(warps, np.append(weights, even_bins))
+    knots = bin_stream(stream, weighted_sum([warp, warps[-1]], np.array([weights[0], even_bins]) / 2)).times
+    return BurstGrid(weighted_sum(warps, np.append(weights, even_bins)), knots)

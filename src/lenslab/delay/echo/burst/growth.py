@@ -8,24 +8,24 @@ import numpy as np
 from lenslab.arrays import Floats
 from lenslab.delay.echo.burst.evidence import BurstFit, best, fit_burst
 from lenslab.delay.echo.burst.model import Burst, BurstBins
-from lenslab.delay.echo.burst.prior import LOG_TEXTURE_PRIOR, BurstPrior
+from lenslab.delay.echo.burst.prior import BurstPrior
 from lenslab.delay.echo.burst.pulses import CENTRE, LOG_PHOTONS
-from lenslab.delay.echo.burst.texture import Texture
+from lenslab.delay.echo.candidate import Estimate
 
 _MOST_PULSES = 14  # bounds the time; the texture follows whatever they leave
 _PATIENCE = 2  # pulses that may fail to raise the evidence before the search ends
+_HELD = 0.01  # in the log ratio
 _FAINT_ECHO = 0.3  # the first guess where no pulse looks like an echo
 _WORTH_A_TRY = 0.12  # a pulse whose log photons is known better than this is surely needed
+_LOST = 0.4  # and one known worse than this hardly shows
 _TRIES = 3  # pulses that may prove to be needed before the pruning ends
-_SETTLED = 0.15  # in the log of the texture's amplitude
-_MOST_ROUNDS = 8  # of learning that amplitude, which takes two or three
 
 
 def grow(bins: BurstBins, burst: Burst, prior: BurstPrior) -> BurstFit:
     """The best burst that can be reached from this one."""
     kept = latest = fit_burst(bins, burst, prior)
     while len(latest.burst.pulses) < min(_MOST_PULSES, len(kept.burst.pulses) + _PATIENCE):
-        latest = fit_burst(bins, _with_another_pulse(bins, latest), prior)
+        latest = fit_burst(bins, _with_another_pulse(bins, latest.burst, latest.expected.total), prior)
         kept = best(kept, latest)
     return prune(bins, kept, prior)
 
@@ -39,8 +39,11 @@ def prune(bins: BurstBins, fit: BurstFit, prior: BurstPrior) -> BurstFit:
     """Drop the least certain pulses for as long as that raises the evidence."""
     while len(fit.burst.pulses) > (1 if len(fit.burst.copies) or fit.burst.texture else 0):
         doubts = fit.errors.pulses[:, LOG_PHOTONS]
-        for index in np.argsort(-doubts)[: min(_TRIES, np.count_nonzero(doubts > _WORTH_A_TRY))]:
-            fewer = fit_burst(bins, replace(fit.burst, pulses=np.delete(fit.burst.pulses, index, 0)), prior)
+        drops = list(np.argsort(-doubts)[: min(_TRIES, np.count_nonzero(doubts > _WORTH_A_TRY)), None])
+        if 1 < len(lost := np.flatnonzero(doubts > _LOST)) < len(doubts) and fit.burst.texture:
+            drops.insert(0, lost)  # texture often makes many needless at once
+        for drop in drops:
+            fewer = fit_burst(bins, replace(fit.burst, pulses=np.delete(fit.burst.pulses, drop, 0)), prior)
             if fewer.log_evidence > fit.log_evidence:
                 fit = fewer
                 break
@@ -49,37 +52,11 @@ def prune(bins: BurstBins, fit: BurstFit, prior: BurstPrior) -> BurstFit:
     return fit
 
 
-def textured(bins: BurstBins, burst: Burst, prior: BurstPrior, memories: Floats) -> BurstFit:
-    """The burst with fine structure, less the pulses that this makes needless."""
-    texture = burst.texture or _fresh(bins, memories)
-    fit = _learn_amplitude(bins, fit_burst(bins, replace(burst, texture=texture), prior), prior)
-    fit = _learn_amplitude(bins, prune(bins, fit, prior), prior)
-    photons, lead = fit.burst.photons, fit.burst.photons.argmax()
-    if len(photons) > 2 and photons[lead] > photons.sum() / 2:
-        # Many small pulses on one great one are each needed until all have gone, so pruning cannot drop them.
-        envelope = replace(fit.burst, pulses=fit.burst.pulses[[lead]], texture=_fresh(bins, memories, 2))
-        fit = best(fit, _learn_amplitude(bins, fit_burst(bins, envelope, prior), prior))
-    return fit
-
-
-def _fresh(bins: BurstBins, memories: Floats, boost: float = 1.0) -> Texture:
-    """No structure yet, and `boost` times the usual amplitude for the source."""
-    amplitudes = exp(LOG_TEXTURE_PRIOR.value) * np.append(boost, np.ones(len(memories) - 1))
-    return Texture(np.zeros((len(memories), len(bins.times))), amplitudes, memories)
-
-
-def _learn_amplitude(bins: BurstBins, fit: BurstFit, prior: BurstPrior) -> BurstFit:
-    for _ in range(_MOST_ROUNDS):
-        texture = fit.burst.texture
-        if not texture or np.abs(np.log(fit.best_amplitudes / texture.amplitudes)).max() < _SETTLED:
-            break
-        trial = fit_burst(
-            bins, replace(fit.burst, texture=replace(texture, amplitudes=fit.best_amplitudes)), prior
-        )
-        if trial.log_evidence < fit.log_evidence:
-            break
-        fit = trial
-    return fit
+def regrown(bins: BurstBins, like: Burst, prior: BurstPrior, delay: Estimate, ratio: float) -> Burst:
+    """Start again from the background, with an echo that is held at this `ratio`."""
+    bare = Burst(like.background, copies=np.array([[delay.value, log(ratio)]]))
+    held = replace(prior, copies=(delay, Estimate(log(ratio), _HELD)))
+    return grow(bins, _with_another_pulse(bins, bare, bare.expected(bins).total), held).burst
 
 
 def as_echoed(bins: BurstBins, burst: Burst, delay: float) -> Burst:
@@ -105,9 +82,9 @@ def as_echoed(bins: BurstBins, burst: Burst, delay: float) -> Burst:
     return Burst(burst.background, pulses[is_source], np.array([[delay, log(ratio)]]))
 
 
-def _with_another_pulse(bins: BurstBins, fit: BurstFit) -> Burst:
+def _with_another_pulse(bins: BurstBins, burst: Burst, expected: Floats) -> Burst:
     """Put a pulse where a box, with any copies of it, best matches the photons left over."""
-    burst, expected, ends = fit.burst, fit.expected.total, bins.edges
+    ends = bins.edges
     images = [(0.0, 1.0), *((delay, exp(log_ratio)) for delay, log_ratio in burst.copies)]
     exposures = bins.widths * bins.throughput
     running = [np.append(0, np.cumsum(values)) for values in (bins.counts, expected, exposures)]

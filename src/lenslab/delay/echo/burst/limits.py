@@ -7,13 +7,16 @@ With f the light above the background, f(t) = s(t) + r s(t - delay) with s >= 0 
 A ratio is ruled out where the photons fall short of this.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lenslab.arrays import Bools, Floats
 from lenslab.delay.data.intervals import live_time
 from lenslab.delay.echo.burst.counting import ModulatedStream
 from lenslab.delay.echo.burst.evidence import BurstFit
-from lenslab.delay.echo.burst.model import BurstBins
+from lenslab.delay.echo.burst.model import Burst, BurstBins
+from lenslab.delay.echo.burst.pulses import CENTRE
 from lenslab.delay.echo.candidate import Z95_ONE_SIDED
 
 _RATIOS = np.geomspace(1e-3, 1, 31)[:, None]
@@ -21,8 +24,8 @@ _WHOLE, _MANY_GAPS = 0.9, 3  # a bin's mean rate is known if it has this share o
 _MOST_BINS = 200  # bounds the time; merging neighbours only weakens a limit
 
 
-def upper_limits(modulated: ModulatedStream, bins: BurstBins, fit: BurstFit, delays: Floats) -> Floats:
-    """The ratio that is ruled out at 95%, at each of `delays`; 1 where none is."""
+def upper_limit(modulated: ModulatedStream, bins: BurstBins, fit: BurstFit) -> Callable[[float], float]:
+    """The ratio that is ruled out at 95%, against the delay; 1 where none is."""
     rates = fit.expected.images.sum(axis=0) / bins.throughput / bins.widths
     light = np.append(0, np.cumsum(rates * np.diff(bins.edges)))
     edges = np.unique(np.append(bins.edges[:: len(bins.times) // _MOST_BINS + 1], bins.edges[-1]))
@@ -57,7 +60,13 @@ def upper_limits(modulated: ModulatedStream, bins: BurstBins, fit: BurstFit, del
         # With the weights of the first ratio that is ruled out, the shortfall is linear in the ratio.
         return float(_RATIOS[first, 0] * max(1 - spare[first] / (weights[first] @ least[first]), 0.5))
 
-    return np.array([limit(delay) for delay in delays])
+    return limit
+
+
+def steps_from_brightest(burst: Burst) -> Floats:
+    """The delays at which a limit is weakest: an echo that stands out puts the brightest pulse on another."""
+    lead = np.argsort(burst.photons**2 / burst.durations)[-1:]
+    return np.abs(np.concatenate([at - at[lead] for at in (burst.mean_times, burst.pulses[:, CENTRE])]))
 
 
 def _watched(gti: Floats, edges: Floats) -> Bools:

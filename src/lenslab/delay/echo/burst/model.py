@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from lenslab.arrays import Bools, Floats
-from lenslab.delay.echo.burst.pulses import CENTRE, LOG_DECAY, LOG_PHOTONS, LOG_WIDTH, pulse_counts
-from lenslab.delay.echo.burst.texture import Texture, bin_means
+from lenslab.delay.echo.burst.banded import Rows
+from lenslab.delay.echo.burst.pulses import CENTRE, LOG_DECAY, LOG_PHOTONS, LOG_WIDTH, add_image
+from lenslab.delay.echo.burst.texture import Texture
 
 DELAY, LOG_RATIO = range(2)
 DRIFT_TERMS = 6  # cosines over the window; anything quicker is left to the pulses
@@ -23,6 +23,7 @@ class BurstBins:
     exposures: Floats  # to the background
     throughput: Floats  # the share of the source's photons that is counted
     dims_source: bool  # whatever modulates the background modulates the source too
+    knots: Floats  # for a texture
 
     @cached_property
     def edges(self) -> Floats:
@@ -33,6 +34,14 @@ class BurstBins:
             (starts[1:] + stops[:-1]) / 2, self.times[:-1] + 1e-3 * steps, self.times[1:] - 1e-3 * steps
         )
         return np.concatenate([starts[:1], between, stops[-1:]])
+
+    def swollen(self, texture: Texture | None) -> "BurstBins":
+        """With the instrument's layer of the `texture`, if it has one, as part of the exposure."""
+        if not (texture and texture.swells):
+            return self
+        swell = np.exp(texture.at(1, self.times)[0])
+        throughput = self.throughput * swell if self.dims_source else self.throughput
+        return replace(self, exposures=self.exposures * swell, throughput=throughput)
 
     def observed(self, times: Floats) -> Bools:
         return np.any(np.abs(times[:, None] - self.times) <= 0.501 * self.widths, axis=1)
@@ -48,12 +57,10 @@ class Expected(NamedTuple):
 
     background: Floats
     images: Floats  # [image, bin]
+    total: Floats
     derivatives: Floats  # of the total, [parameter, bin]
-    by_texture: sparse.csr_array | None  # [bin, the texture's flattened values]
-
-    @property
-    def total(self) -> Floats:
-        return self.background + self.images.sum(axis=0)
+    of_images: Floats  # the derivatives of each image, if there is a texture
+    by_texture: Rows | None  # a row for each bin, with two entries for each image and two for the instrument
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Burst:
     @property
     def durations(self) -> Floats:
         """The standard deviation of each pulse's arrival times."""
-        return np.hypot(*np.exp(self.pulses[:, [LOG_WIDTH, LOG_DECAY]]).T)
+        return np.hypot(np.exp(self.pulses[:, LOG_WIDTH]), np.exp(self.pulses[:, LOG_DECAY]))
 
     @property
     def mean_times(self) -> Floats:
@@ -93,8 +100,9 @@ class Burst:
 
     @property
     def pulses_of_images(self) -> list[Floats]:
-        copied = self.pulses.copy()
+        copied = self.pulses
         if self.blur:
+            copied = copied.copy()
             copied[:, LOG_WIDTH] = np.log(np.hypot(np.exp(copied[:, LOG_WIDTH]), self.blur))
         return [self.pulses, *(copied + np.array([ratio, delay, 0, 0]) for delay, ratio in self.copies)]
 
@@ -109,31 +117,32 @@ class Burst:
         return replace(self, background=background, pulses=pulses)
 
     def expected(self, bins: BurstBins) -> Expected:
-        cosines = bins.cosines[: len(self.background)]
-        background = np.exp(self.background @ cosines) * bins.exposures
-        source, *instrument = self.texture.values if self.texture else [np.empty(0)]
-        swell = np.exp(instrument[0]) if instrument else 1.0
-        background *= swell
-        throughput = bins.throughput * (swell if bins.dims_source else 1.0)
-        images, by_copies, by_texture = [], [], None
-        by_pulses: Floats | float = 0.0
-        slope: Floats | float = 0.0
-        for delay, pulses in zip([0.0, *self.copies[:, DELAY]], self.pulses_of_images, strict=True):
-            own, factor = pulse_counts(pulses, bins.times, bins.widths), throughput
-            if self.texture:
-                means, slope = bin_means(bins.edges, delay, source)
-                factor = factor * np.exp(means @ source)
-            own *= factor
+        terms, texture, times = len(self.background), self.texture, bins.times
+        first_copy, count = terms + self.pulses.size, 1 + len(self.copies)
+        apart = bool(texture or self.blur)
+        parts = np.zeros((count if apart else 1, first_copy + self.copies.size, len(times)))
+        background = np.exp(self.background @ bins.cosines[:terms]) * bins.exposures
+        throughput, images, by_texture = bins.throughput, np.empty((count, len(times))), []
+        if swells := texture and texture.swells and texture.at(1, times):
+            background *= (swell := np.exp(swells[0]))
+            throughput = throughput * swell if bins.dims_source else throughput
+        delays = np.append(0, self.copies[:, DELAY]) * (not self.blur)  # a blur leaves no texture to repeat
+        for index, pulses in enumerate(self.pulses_of_images):
+            factors, part = throughput, parts[index * apart]
+            if texture:
+                levels, slopes, columns, shares = texture.at(0, times - delays[index])
+                factors = factors * np.exp(levels)
+            images[index], by_delay = add_image(pulses, times, bins.widths, factors, part[terms:first_copy])
             if self.blur:
-                own[:, LOG_WIDTH] *= np.exp(2 * (self.pulses - pulses)[:, [LOG_WIDTH]])
-            images.append(counts := own[:, LOG_PHOTONS].sum(axis=0))
-            by_pulses = by_pulses + own
-            by_copies += [own[:, CENTRE].sum(axis=0) + counts * slope, counts]
-            if self.texture:
-                means.data *= np.repeat(counts, np.diff(means.indptr))
-                by_texture = means if by_texture is None else by_texture + means
-        if instrument:
-            swollen = background + np.sum(images, axis=0) * bins.dims_source
-            by_texture = sparse.hstack([by_texture, sparse.diags_array(swollen, format="csr")], format="csr")
-        rows = [background * cosines, np.reshape(by_pulses, (-1, len(background))), *by_copies[2:]]
-        return Expected(background, np.array(images), np.vstack(rows), by_texture)
+                part[terms + LOG_WIDTH : first_copy : 4] *= np.exp(2 * (self.pulses - pulses)[:, [LOG_WIDTH]])
+            if texture:
+                by_delay -= images[index] * slopes * (not self.blur)
+                by_texture.append((columns, shares * images[index]))
+            if index:
+                part[first_copy + 2 * index - 2 :][:2] = by_delay, images[index]
+        derivatives, total = parts.sum(axis=0) if apart else parts[0], background + images.sum(axis=0)
+        derivatives[:terms] = background * bins.cosines[:terms]
+        if swells:
+            by_texture.append((swells[2], swells[3] * (total if bins.dims_source else background)))
+        rows = Rows(*map(np.vstack, zip(*by_texture, strict=True))) if texture else None
+        return Expected(background, images, total, derivatives, parts, rows)

@@ -32,6 +32,7 @@ class BurstPrior:
     typical_pulse: tuple[float, ...]
     span: float  # in which a pulse can lie, about the typical centre
     e_folds: float  # from a pulse's length to the window's
+    diversity: float = 1.0  # times the usual scatter within a burst
     copies: tuple[Estimate, ...] = ()  # the delay and the log ratio of each in turn
 
     def with_echo(self, low: float, high: float) -> "BurstPrior":
@@ -51,7 +52,7 @@ class BurstPrior:
 
 @lru_cache(maxsize=64)
 def _moments(prior: BurstPrior, background: int, pulses: int, copies: int) -> tuple[Floats, Floats, float]:
-    within = _WITHIN + np.array([0, spread_over(0, prior.span).error, 0, 0])
+    within = _WITHIN * prior.diversity + np.array([0, spread_over(0, prior.span).error, 0, 0])
     means, widths = np.transpose(
         [
             (prior.log_rate, _BACKGROUND_WIDTH),

@@ -5,30 +5,27 @@ from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
-from scipy.special import softmax
 
-from lenslab.arrays import Floats
 from lenslab.delay.bayes.poisson.band import Band
-from lenslab.delay.bayes.poisson.warp import Warp
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.detection import DECISIVE
-from lenslab.delay.echo.burst.counting import ModulatedStream, burst_grid
+from lenslab.delay.echo.burst.counting import BurstGrid, ModulatedStream, burst_grid
+from lenslab.delay.echo.burst.echoes import LOG_ABSENT, EchoFitter, shows, with_log_prior
 from lenslab.delay.echo.burst.evidence import BurstFit, best, fit_burst
 from lenslab.delay.echo.burst.first_look import FirstLook
-from lenslab.delay.echo.burst.growth import as_echoed, grow, prune, textured
-from lenslab.delay.echo.burst.model import DELAY, Burst, BurstBins
+from lenslab.delay.echo.burst.growth import grow, prune
+from lenslab.delay.echo.burst.model import BurstBins
 from lenslab.delay.echo.burst.prior import BurstPrior
 from lenslab.delay.echo.burst.pulses import LOG_WIDTH
-from lenslab.delay.echo.burst.trials import LIKELY_TRIALS, trial_delays
-from lenslab.delay.echo.candidate import EchoCandidate, Estimate, log_delay_prior
+from lenslab.delay.echo.burst.roughening import textured
+from lenslab.delay.echo.burst.texture import Texture
+from lenslab.delay.echo.burst.trials import trial_delays
+from lenslab.delay.echo.candidate import EchoCandidate, Estimate
 from lenslab.progress import Progress
 
-_LOG_ABSENT = log(0.05)  # an echo that the first fit makes fainter than this is not worth more pulses
-_RISE = 5.0  # widths, from 1% of a pulse's height to 99%
+_RISE = 3.0  # widths, from 7% of a pulse's height to 93%
 _OVERLAP = 5.0  # pulse durations, within which a copy could be part of the pulse
 _BLURS = np.array([0.25, 0.5])  # of the delay: enough to leave no second peak
-_SEARCH_NOISE = 10.0  # in log evidence: the price of one pulse, by which a greedy search can miss the best
-_TEXTURED = 2  # echoes that are given fine structure, if the burst has any
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class BurstSearch:
     """Fits to the same `bins`. `echoes` are at distinct delays, the best first."""
 
     modulated: ModulatedStream
-    grid: Warp
+    grid: BurstGrid
     bins: BurstBins
     prior: BurstPrior
     delay_range: tuple[float, float]
@@ -47,10 +44,9 @@ class BurstSearch:
 
     @property
     def seen(self) -> list[BurstFit]:
-        """The fits whose echo is not lost in the noise, nor their source in the echo."""
-        return [
-            fit for fit in self.echoes if self.candidate(fit).shows and fit.log_ratio.value < -_LOG_ABSENT
-        ]
+        """The fits that have evidence, or whose echo at least stands out of the noise."""
+        least = self.log_evidence_without
+        return [fit for fit in self.echoes if shows(fit) or fit.log_evidence > least]
 
     @property
     def log_evidence_without(self) -> float:
@@ -65,7 +61,7 @@ class BurstSearch:
         """Less the echoes that rise with their source and have no evidence: they only mend its shape."""
 
         def counts(fit: BurstFit) -> bool:
-            rise = _RISE * np.exp(fit.burst.pulses[:, LOG_WIDTH].min())
+            rise = _RISE * np.exp(self.pulses_alone.burst.pulses[:, LOG_WIDTH].min(initial=np.inf))
             return fit.delay.value > rise or fit.log_evidence > self.plain.log_evidence
 
         return replace(self, echoes=list(filter(counts, self.echoes)))
@@ -94,7 +90,7 @@ class BurstSearch:
         found = self.seen[0]
         leeway = found.burst.durations.min() + 4 * found.delay.error
         held = refitted(found, prior.with_echo(found.delay.value - leeway, found.delay.value + leeway))
-        echo = _with_log_prior(fit_burst(bins, held.burst, prior), self.delay_range)
+        echo = with_log_prior(fit_burst(bins, held.burst, prior), self.delay_range)
         plain = refitted(self.plain, prior)
         return BurstSearch(modulated, self.grid, bins, prior, self.delay_range, plain, plain, [echo])
 
@@ -103,81 +99,38 @@ def search_burst(
     look: FirstLook, delay_range: tuple[float, float], hints: Sequence[Estimate], progress: Progress
 ) -> BurstSearch:
     """Fit an echo at each likely delay, and at the `hints`, whose errors are the leeway to give them."""
-    trials = trial_delays(look, delay_range, hints)
+    texture = look.rough.burst.texture
+    assert texture is not None
+    start = replace(look.rough.burst, texture=None) if texture.swells else look.fit.burst
+    trials = trial_delays(look, start, delay_range, hints)
     grid, prior = burst_grid(look.band, [trial.value for trial in trials]), look.prior.with_echo(*delay_range)
     bins = look.modulated.bins(grid)
-    plain = grow(bins, look.fit.burst, prior)
-    echoes = []
-    for index, (delay, leeway) in enumerate(trials if len(plain.burst.pulses) else []):
-        progress("Trying delays", index / (len(trials) + 1))
-        echoes.append(_fit_echo(bins, as_echoed(bins, plain.burst, delay), leeway, prior, delay_range))
-        if len(echoes) >= LIKELY_TRIALS and best(*echoes).log_evidence > plain.log_evidence + DECISIVE:
-            break
+    rough = fit_burst(bins, look.rough.burst, prior)
+    fitter = EchoFitter(look.modulated, bins, prior, delay_range, start, texture, rough)
     search = BurstSearch(
         look.modulated,
         grid,
         bins,
         prior,
         delay_range,
-        plain,
-        plain,
-        _distinct(echoes, delay_range),
+        fitter.smooth,
+        fitter.plain,
+        fitter.echoes(trials, len(hints), progress),
         smooth_log_evidence(look.band, grid),
     )
-    progress("Following the fine structure", len(trials) / (len(trials) + 1))
-    search = _with_texture(search, echoes[: len(hints)], look.memories)
-    return _challenged(search, look.memories).without_shapes() if search.echoes else search
+    return _challenged(search, texture).without_shapes() if search.echoes else search
 
 
-def _fit_echo(
-    bins: BurstBins, start: Burst, leeway: float, prior: BurstPrior, delay_range: tuple[float, float]
-) -> BurstFit:
-    """Find the pulses with the delay held near its start, and then set it free."""
-    held = prior.with_echo(*(start.copies[0, DELAY] + np.array([-leeway, leeway]) / 2))
-    fit = fit_burst(bins, start, held)
-    if fit.log_ratio.value > _LOG_ABSENT:
-        fit = grow(bins, fit.burst, held)
-    return _with_log_prior(fit_burst(bins, fit.burst, prior), delay_range)
-
-
-def smooth_log_evidence(band: Band, grid: Warp) -> float:
+def smooth_log_evidence(band: Band, grid: BurstGrid) -> float:
     """That of the delay fit's Gaussian process, on the scale of a `BurstFit`'s."""
-    model = band.best_model(grid, np.zeros(1))
+    model = band.best_model(grid.bins, np.zeros(1))
     (bins,) = model.binned.bins
     return float(
         model.score + bins.counts @ np.log(bins.exposures * model.binned.levels[0])
     )  # its rates are in levels
 
 
-def _with_texture(search: BurstSearch, hinted: list[BurstFit], memories: Floats) -> BurstSearch:
-    """Give fine structure to the best echoes, unless it does not help the first."""
-    present = [fit for fit in search.echoes if fit.log_ratio.value > _LOG_ABSENT]
-    fits = list(search.echoes)
-    for fit in _distinct([*present[:_TEXTURED], *hinted], search.delay_range):
-        rough = _with_log_prior(textured(search.bins, fit.burst, search.prior, memories), search.delay_range)
-        fits = [other for other in fits if other is not fit] + _reconciled((fit, rough))
-        if not best(*fits).burst.texture:
-            break
-    return replace(search, echoes=_distinct(fits, search.delay_range))
-
-
-def _reconciled(fits: tuple[BurstFit, BurstFit]) -> list[BurstFit]:
-    """The fits of one echo, each with errors that reach to the others as far as those are plausible."""
-    heights = np.array([fit.log_evidence for fit in fits])
-    weights = softmax(heights / _SEARCH_NOISE)
-
-    def widened(fit: BurstFit) -> BurstFit:
-        spread = sum(
-            weight * (other.burst.copies - fit.burst.copies) ** 2
-            for weight, other in zip(weights, fits, strict=True)
-        )
-        return replace(fit, errors=replace(fit.errors, copies=np.sqrt(fit.errors.copies**2 + spread)))
-
-    same_echo = abs(fits[0].delay.value - fits[1].delay.value) < fits[0].burst.typical_duration
-    return list(map(widened, fits) if same_echo else fits)
-
-
-def _challenged(search: BurstSearch, memories: Floats) -> BurstSearch:
+def _challenged(search: BurstSearch, texture: Texture) -> BurstSearch:
     """Give no echo its best chance: fine structure, and the best echo's pulses without their tie.
 
     Otherwise a lucky choice of pulses would count as evidence for the echo.
@@ -187,11 +140,16 @@ def _challenged(search: BurstSearch, memories: Floats) -> BurstSearch:
         return search
     start = (
         found.burst.unrelated()
-        if found.log_ratio.value > _LOG_ABSENT
+        if found.log_ratio.value > LOG_ABSENT
         else replace(found.burst, copies=np.empty((0, 2)))
     )
-    smooth = best(search.plain, prune(bins, fit_burst(bins, replace(start, texture=None), prior), prior))
-    fits = [smooth, textured(bins, smooth.burst, prior, memories)] if len(smooth.burst.pulses) else [smooth]
+    level, memories = bins.swollen(texture), texture.memories
+    smooth = best(
+        search.pulses_alone, prune(level, fit_burst(level, replace(start, texture=None), prior), prior)
+    )
+    fits = [search.plain] if texture.swells else [search.plain, smooth]
+    if smooth is not search.pulses_alone and len(smooth.burst.pulses):
+        fits.append(textured(bins, smooth.burst, prior, memories))
     shapes = [search.other_log_evidence]
     if start.texture:
         fits.append(textured(bins, start, prior, memories))
@@ -202,24 +160,7 @@ def _challenged(search: BurstSearch, memories: Floats) -> BurstSearch:
     ):
         for blur in _BLURS * found.delay.value:
             fit = prune(bins, fit_burst(bins, replace(found.burst, blur=blur), prior), prior)
-            shapes.append(_with_log_prior(fit, search.delay_range).log_evidence - log(len(_BLURS)))
+            shapes.append(with_log_prior(fit, search.delay_range).log_evidence - log(len(_BLURS)))
     return replace(
         search, pulses_alone=smooth, plain=best(*fits), other_log_evidence=float(np.logaddexp.reduce(shapes))
     )
-
-
-def _with_log_prior(fit: BurstFit, delay_range: tuple[float, float]) -> BurstFit:
-    """The fit was made with a flat prior on the delay."""
-    change = log(np.ptp(delay_range)) + float(log_delay_prior(sum(fit.delay), delay_range))
-    return replace(fit, log_evidence=fit.log_evidence + change)
-
-
-def _distinct(echoes: Sequence[BurstFit], delay_range: tuple[float, float]) -> list[BurstFit]:
-    """The fits within the range, best first, less those that reached the delay of a better one."""
-    kept: list[BurstFit] = []
-    for fit in sorted(echoes, key=lambda fit: -fit.log_evidence):
-        delay, error = fit.delay
-        apart = all(abs(delay - other.delay.value) > 3 * min(error, other.delay.error) for other in kept)
-        if apart and delay_range[0] - error <= delay <= delay_range[1] + error:
-            kept.append(fit)
-    return kept
