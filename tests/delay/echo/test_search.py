@@ -88,6 +88,7 @@ def test_bad_ranges_and_bands_apart_are_refused():
 def test_grb_950830(real_data):
     fit = find_echo(read_events(real_data / "photons" / "tte_list_3770.fits"))
     assert (fit.delay, fit.flux_ratio) == (pytest.approx(0.39, abs=0.015), pytest.approx(0.7, abs=0.1))
+    assert np.interp(fit.delay, fit.limit_delays, fit.upper_limits) > fit.flux_ratio
 
 
 @pytest.mark.parametrize(
@@ -150,6 +151,14 @@ def test_a_bursts_echo_is_found_through_a_scanning_exposure():
     fit = find_echo(sky.record(rate, 8000, rng, (310, 0.6), 16_000, scanning_exposure(300, 4)))
     assert fit.detected
     assert (fit.delay, fit.flux_ratio) == (pytest.approx(310, abs=1), pytest.approx(0.6, abs=0.15))
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_hundreds_of_orbits_have_limits_only_with_their_exposure(given):
+    rng = np.random.default_rng(31)
+    stream = sky.record(sky.flicker(rng), 100_000, rng, gti=sky.orbit_gaps(rng, 2.0))
+    fit = find_echo(stream.changed(sensitivity=[(0, 1000, 1)]) if given else stream)
+    assert (fit.upper_limits.min() < 1, fit.doubt is None) == (given, given)
 
 
 def test_one_strict_period_leaves_upper_limits():

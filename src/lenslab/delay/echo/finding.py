@@ -20,7 +20,7 @@ from lenslab.delay.echo.burst.recurrence import find_recurrence
 from lenslab.delay.echo.burst.search import BurstSearch, search_burst, smooth_log_evidence
 from lenslab.delay.echo.candidate import EchoCandidate, Estimate, Recurrence
 from lenslab.delay.echo.flicker.search import FlickerSearch
-from lenslab.delay.echo.orbits import could_be_pointing, gaps_recur
+from lenslab.delay.echo.orbits import could_be_pointing, gaps_recur, is_survey
 from lenslab.delay.echo.scanning import scanning_exposure
 from lenslab.progress import Progress
 
@@ -47,7 +47,7 @@ class Finding:
     suspects: Floats  # the delays at which the limit may be far weaker than at their neighbours
     in_band: Callable[[Counted], EchoCandidate]  # the best candidate, refitted to some of the photons
     periods: tuple[float, ...] = ()
-    scanned: bool = False  # the modulation beats between several periods, and is known only roughly
+    scanned: bool = False  # the exposure seems to be a survey's, and is known only roughly
 
     @property
     def log_odds(self) -> float:
@@ -60,10 +60,10 @@ def find(stream: Counted, delay_range: tuple[float, float] | None, progress: Pro
     progress("Looking for periods", 0.0)
     span, modulation = stream.stop - stream.start, find_modulation(stream)
     scanning = scanning_exposure(stream, modulation)
-    modulation, scanned = scanning or modulation, bool(scanning)
+    modulation, scanned = scanning or modulation, bool(scanning) or is_survey(stream)
     edges = modulation.edges
     band = Band.of([stream.modulated(edges, modulation.gains(edges)) if modulation.periods else stream], span)
-    finest = max(band.features[0].finest, 2 * (edges[1] - edges[0]) if scanned else 0)
+    finest = max(band.features[0].finest, 2 * (edges[1] - edges[0]) if scanning else 0)
     curve = even_bins(stream, _flicker_step(stream, finest))
     flicker = FlickerSearch.of(subtracted(stream.background, modulation.applied(curve)))
     progress("Finding pulses", 0.05)

@@ -37,7 +37,7 @@ _RIVALS = {
     "the exposure against time, or a background region, would decide it",
 }
 _SCANNED = (
-    "the rate follows several periods, as a scanning telescope's does, and they could hide an echo; "
+    "the exposure seems to vary as a scanning telescope's does, which could hide an echo; "
     "the exposure against time would decide it"
 )
 _BACKGROUND_BINS, _LEAST_BACKGROUND = 32, 0.1  # of the mean rate, which the tails of pulses fall far below
@@ -120,8 +120,9 @@ def _weakest_limits(finding: Finding, delays: Floats) -> Floats:
     limits, after = finding.upper_limits(delays), np.searchsorted(delays, suspects)
     if len(suspects):
         np.maximum.at(limits, np.array([after - 1, after]), finding.upper_limits(suspects)[None])
+    # The limit takes drifts and fine structure as exact, and must not rule out an echo that fits.
     for each in finding.candidates:
-        if each.log_evidence > -DECISIVE:  # a fit knows of drifts and swells that the limit takes as exact
+        if each is finding.candidates[0] or each.log_evidence > -DECISIVE:
             near = np.searchsorted(delays, each.delay.value) + np.array([-1, 0])
             np.maximum.at(limits, near.clip(0, len(delays) - 1), min(each.ratio_interval[1], 1))
     return limits

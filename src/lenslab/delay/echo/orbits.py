@@ -4,12 +4,20 @@ import numpy as np
 
 from lenslab.arrays import Floats
 from lenslab.delay.data import intervals
+from lenslab.delay.data.counted import Counted
+from lenslab.delay.data.streams import PhotonStream
 from lenslab.delay.echo.candidate import Estimate
 
 _NEXT_ORBITS = 2  # in which a flare of the background may come back once; after more it is a train
 _GAP_JITTER = 0.015  # of an orbit, by which the edges of its gaps wander
 _MANY_ORBITS = 10  # from one change of pointing to the next
+_SURVEY = 300  # orbits, which are more than any one pointing lasts
 _DWELLING = 2.0  # times the usual rate, which a telescope adds when it leaves its scan to dwell on a field
+
+
+def is_survey(stream: Counted) -> bool:
+    """Whether the exposure is unknown, and must vary within the good time."""
+    return len(stream.gti) > _SURVEY and isinstance(stream, PhotonStream) and not stream.sensitivity
 
 
 def could_be_pointing(gti: Floats, times: Floats, echo: Floats, background: Floats) -> bool:
