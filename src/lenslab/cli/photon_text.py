@@ -6,6 +6,12 @@ from typing import Any
 
 Summary = dict[str, Any]
 
+_BANDS = {
+    True: "agree, as lensing requires",
+    None: "differ somewhat, though not enough to rule lensing out",
+    False: "disagree, unlike lensing",
+}
+
 
 def delay_text(summary: Summary) -> str:
     rows, unit = [], summary["time_unit"]
@@ -46,8 +52,8 @@ def echo_text(summary: Summary) -> str:
         rows.append(
             ("Periods", ", ".join(f"{period:.5g}" for period in summary["periods"]) + " s, taken out")
         )
-    if summary["achromatic"] is not None:
-        verdict = "agree, as lensing requires" if summary["achromatic"] else "disagree, unlike lensing"
+    if summary["achromatic_p_value"] is not None:
+        verdict = _BANDS[summary["achromatic"]]
         rows.append(("Bands", f"{verdict} (p = {summary['achromatic_p_value']:.2g})"))
     rows += [(f"  {band['band']}", f"{_delay(band)}, ratio {_ratio(band)}") for band in summary["bands"]]
     rows.append(("Searched", _searched(summary)))

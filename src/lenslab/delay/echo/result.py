@@ -60,7 +60,7 @@ class EchoFit(EchoMeasurement):
     periods: tuple[float, ...]  # of pulsation or modulated exposure, which were taken out
     converged: bool
     bands: tuple[EchoMeasurement, ...] = ()  # each energy band on its own, near `delay`
-    achromatic: bool | None = None  # None unless the bands disagree, or two of them show the echo
+    achromatic: bool | None = None  # None unless the bands disagree, or two show the echo and agree
     achromatic_p_value: float | None = None  # the chance of delays and ratios this unlike, were they equal
     time_unit: str = field(default="s", init=False)
 
