@@ -7,7 +7,18 @@ import argparse
 
 import numpy as np
 
-from benchmarks.delay_sources import DURATION, MARGIN, TIMES, Pair, draw, flares, red_noise, smooth, steady
+from benchmarks.delay_sources import (
+    DURATION,
+    MARGIN,
+    TIMES,
+    Pair,
+    draw,
+    flares,
+    gaussian_noise,
+    red_noise,
+    smooth,
+    steady,
+)
 from lenslab import PhotonStream, estimate_delay
 
 PHOTONS = 3000
@@ -41,11 +52,31 @@ def shared_flares(rng):
     return [(1, np.exp(-0.5 * ((TIMES[:, None] - times) / widths) ** 2) @ heights)] * 2
 
 
+def red_background(rng):
+    """A background that flickers as a source does, and is as bright."""
+    flicker = red_noise(rng)
+    return [(1, flicker / flicker.mean())] * 2
+
+
+def red_exposure(rng):
+    """Thin cloud, or a pointing that wanders."""
+    flicker = np.sqrt(red_noise(rng))
+    return [(flicker / flicker.mean(), 0)] * 2
+
+
+def quasi_period(rng):
+    """A background whose oscillation keeps its phase for about five cycles."""
+    frequency = np.ptp(cycles(rng, 10, 40)) / np.ptp(TIMES)
+    wave = gaussian_noise(rng, lambda f: 1 / (1 + (10 * (f / frequency - 1)) ** 2) ** 2)
+    return [(1, 0.6 * np.exp(0.5 * wave))] * 2
+
+
 def nothing(rng):
     return [(1, 0)] * 2
 
 
 NUISANCES = (orbit_gaps, pulsar, modulated_exposure, shared_flares)
+FLICKERS = (red_background, red_exposure, quasi_period)  # these look like a source
 
 
 def pair_with(nuisance, source, rng, related=True):
@@ -58,9 +89,11 @@ def pair_with(nuisance, source, rng, related=True):
     return Pair(*streams, delay, 1.0)
 
 
-def main(trials, seed):
+def main(trials, seed, only):
     print("| Nuisance | False detections | True delays found | Their coverage |\n" + "|---" * 4 + "|")
-    for nuisance in (nothing, *NUISANCES):
+    for nuisance in (nothing, *NUISANCES, *FLICKERS):
+        if only and nuisance.__name__ not in only:
+            continue
         alarms, found, covered = [], [], []
         for trial in range(trials):
             source = (flares, red_noise, smooth, steady)[trial % 4]
@@ -82,4 +115,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", help="the nuisances to run")
     main(**vars(parser.parse_args()))

@@ -98,10 +98,12 @@ def trace_posterior(
     delay_range: tuple[float, float],
     temperature: float = 1.0,
     resolution: float = np.inf,
+    unrelated: Callable[[], float] = lambda: -np.inf,
 ) -> Posterior:
     """Start from `seeds`, likeliest first, and halve every step that may hide probability.
 
     Differences in height between separate peaks are divided by `temperature`; their shapes are kept.
+    None is lifted by more than its height above the evidence that the images are `unrelated`.
     Steps can be as short as `resolution`, however long the range.
     """
     low, high = delay_range
@@ -129,7 +131,10 @@ def trace_posterior(
         evaluate(np.clip(batch, low, high))
         refine()
     delays, values = np.array(sorted(known.items())).T
-    return Posterior.through(delays, _tempered(values, temperature))
+    tempered = _tempered(values, temperature)
+    if np.any((tempered > values) & (tempered > values.max() - 2 * _DEPTH)):  # the floor is dear to find
+        tempered = _tempered(values, temperature, unrelated())
+    return Posterior.through(delays, tempered)
 
 
 def _valleys(values: Floats, depth: float) -> list[int]:
@@ -146,11 +151,13 @@ def _valleys(values: Floats, depth: float) -> list[int]:
     return [*bounds, len(heights) - 1]
 
 
-def _tempered(values: Floats, temperature: float) -> Floats:
+def _tempered(values: Floats, temperature: float, floor: float = -np.inf) -> Floats:
     lifts = np.full(len(values), np.inf)
     for first, last in pairwise(_valleys(values, _SEPARATE)):
         peak = slice(first, last + 1)
-        lifts[peak] = np.minimum(lifts[peak], (values.max() - values[peak].max()) * (1 - 1 / temperature))
+        top = values[peak].max()
+        lift = min((values.max() - top) * (1 - 1 / temperature), max(top - floor, 0))
+        lifts[peak] = np.minimum(lifts[peak], lift)
     return values + lifts
 
 

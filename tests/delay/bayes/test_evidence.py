@@ -27,13 +27,13 @@ def covariance(times, slow):
 
 
 @pytest.mark.parametrize("slow", [0.02, 0.8])
-@pytest.mark.parametrize("terms", [0, 1, 4])
+@pytest.mark.parametrize("terms", [0, 1, 5])
 def test_the_filter_and_smoother_match_dense_regression(slow, terms):
     rng = np.random.default_rng(0)
     times = np.cumsum(rng.choice([0, 0.25, 0.5, 3], 30))[rng.permutation(30)]
     loadings, data = rng.uniform(0, 5, 30), rng.normal(size=(30, 3))
     loadings[7] = 0
-    lags, weights = np.abs(times[:, None] - times), rng.normal(size=(4, 30))
+    lags, weights = np.abs(times[:, None] - times), rng.normal(size=(5, 30))
     images, nights = rng.integers(2, size=30), (times // 4 + rng.integers(3, size=30)).astype(int)
     order, waits = np.argsort(times, kind="stable"), np.zeros(30)
     for own in (order[images[order] == image] for image in (0, 1)):
@@ -44,6 +44,10 @@ def test_the_filter_and_smoother_match_dense_regression(slow, terms):
         (Nuisance.smooth(images, weights[1], waits / 3), same_image * (1 + lags / 3) * np.exp(-lags / 3)),
         (Nuisance.rough(images, weights[2], waits / 2), same_image * np.exp(-lags / 2)),
         (Nuisance.constant(images, weights[3]), same_image),
+        (
+            Nuisance.red(images, weights[4], waits, 0.3),
+            same_image * (np.exp(-0.3 * lags) - 0.3 * np.exp(-lags)) / 0.7,
+        ),
     ][:terms]
     nuisance = Nuisance.sum([Nuisance.none(30), *(term for term, _ in parts)])
     source, precisions = 0.49 * covariance(times / 2, slow), np.array([0.5, 2.0])

@@ -6,6 +6,7 @@ import pytest
 from benchmarks import delay_sources as sources
 from benchmarks.delay_sources import flares, observe, observed_pair, red_noise, smooth, steady
 from lenslab import PhotonStream, estimate_delay, read_events
+from lenslab.delay.bayes.poisson import band
 from lenslab.delay.simulation import cramer_rao_sigma, lensed_pair, random_rate
 
 RANGE = (-100, 100)
@@ -181,3 +182,20 @@ def test_a_few_photons_give_a_wide_answer_and_no_detection():
 def test_real_bursts_split_in_two(real_data, file, shift, precision):
     pair = sources.split_pair(read_events(real_data / "photons" / file), shift, np.random.default_rng(15))
     assert_found(estimate_delay(pair.a, pair.b), shift, precision)
+
+
+def test_faint_spikes_sharpen_the_delay_of_a_burst(monkeypatch):
+    rng = np.random.default_rng(16)
+
+    def pair():
+        ripple = sources.gaussian_noise(rng, lambda f: np.exp(-((f / 0.4) ** 2)))
+        rate = sources.pulse(sources.TIMES, 300, 10, 25, 1.5) * np.exp(0.35 * ripple)
+        return [observe(rate, 700, rng, delay, background=300) for delay in (0, 40)]
+
+    def mean_error(pairs):
+        return np.mean([abs(estimate_delay(*pair, delay_range=RANGE).delay - 40) for pair in pairs])
+
+    pairs = [pair() for _ in range(12)]
+    with_spikes = mean_error(pairs)
+    monkeypatch.setattr(band, "texture_grid", lambda *_: None)
+    assert with_spikes < 0.9 * mean_error(pairs)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.delay_sources import DURATION, TIMES, draw, flares, observe, red_noise, smooth, steady
-from benchmarks.photon_nuisances import NUISANCES, pair_with
+from benchmarks.photon_nuisances import NUISANCES, pair_with, pulsar
 from lenslab import BinnedCounts, InputError, PhotonStream, estimate_delay, read_events
+from lenslab.delay.data.spread import as_first_counted
 from tests.delay.bayes.test_fit import assert_found, spiky_pair
 
 RANGE, WINDOW = (-100, 100), [(0, DURATION)]
@@ -153,3 +154,19 @@ def test_two_fields_of_a_scanning_telescope_are_no_lens(real_data):
 def test_bad_input_names_its_cause(attempt, message):
     with pytest.raises(InputError, match=message):
         attempt()
+
+
+def test_photons_spread_within_frames_give_the_delay_of_their_counts():
+    rng, edges = np.random.default_rng(10), np.arange(0, 1001, 2.5)
+    rate = flares(rng)
+    streams = [observe(rate, 1e5, rng, delay) for delay in (0, 0.8)]
+    assert all(as_first_counted(stream) is stream for stream in streams)
+    frames = [np.histogram(stream.times, edges)[0] for stream in streams]
+    spread = [np.repeat(edges[:-1], counts) + rng.uniform(0, 2.5, counts.sum()) for counts in frames]
+    assert_found(estimate_delay(*spread, delay_range=RANGE), 0.8, 0.1)
+
+
+def test_a_pulsar_in_the_field_does_not_pull_sharp_flares():
+    rng = np.random.default_rng(11)
+    for pair in (pair_with(pulsar, flares, rng) for _ in range(4)):
+        assert_found(estimate_delay(pair.a, pair.b), pair.delay, 0.5)

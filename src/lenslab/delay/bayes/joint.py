@@ -23,6 +23,10 @@ class Joint(Protocol):
         """The time in which the features that carry the delay change."""
 
     @property
+    def shortest_period(self) -> float:
+        """Peaks that lie closer than this are ripples on one match."""
+
+    @property
     def temperature(self) -> float:
         """What the difference in log evidence between separate peaks is to be divided by."""
 

@@ -44,6 +44,13 @@ class Nuisance(NamedTuple):
         return cls(np.array([tracks, tracks]), np.array([half, half]), np.array([kept, kept]), fed)
 
     @classmethod
+    def red(cls, tracks: Ints, loadings: Floats, steps: Floats, slow: float) -> "Nuisance":
+        """A damped random walk of memory 1 / `slow`, smoothed over a time of 1. `smooth` has `slow` = 1."""
+        kept, shares = np.exp(np.outer([-1, -slow], steps)), np.sqrt(np.array([slow, 1]) / (1 + slow))
+        fed = np.outer([2 * np.sqrt(slow) / (1 - slow), 0], kept[1] - kept[0])
+        return cls(np.array([tracks, tracks]), np.outer(shares, loadings), kept, fed)
+
+    @classmethod
     def sum(cls, terms: Sequence["Nuisance"]) -> "Nuisance":
         return cls(*map(np.concatenate, zip(*terms, strict=True)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -30,20 +31,20 @@ def measure(
     for image in range(1, count):
         progress("Aligning the images", image / (count + 1))
         joint, seeds[image] = images.first_look(image, delay_range)
-        (measured[image],) = _trace(joint, [seeds[image]], delay_range)
+        (measured[image],) = trace(joint, [seeds[image]], delay_range)
     related = [k for k, found in measured.items() if found.may_be_related and k not in alone]
     if len(related) > 1:
         progress("Fitting the images together", count / (count + 1))
         modes = [measured[image].posterior.mode for image in related]
         starts = [[mode, *seeds[image]] for image, mode in zip(related, modes, strict=True)]
         pairs = [measured[image].posterior for image in related]
-        together = _trace(images.fit([0, *related], np.array([0.0, *modes])), starts, delay_range, pairs)
+        together = trace(images.fit([0, *related], np.array([0.0, *modes])), starts, delay_range, pairs)
         measured.update(zip(related, together, strict=True))
     progress("Done", 1.0)
     return list(measured.values())
 
 
-def _trace(
+def trace(
     joint: K,
     seeds: Sequence[Sequence[float]],
     delay_range: tuple[float, float],
@@ -61,8 +62,9 @@ def _trace(
                 delay for delay in sweep if not known or known[image - 1].log_drop(delay) < _RULED_OUT
             )
             tried = [*own, joint.delays[image], 0.0, *possible]
+            unrelated = partial(joint.log_evidence_apart, image)
             posterior = trace_posterior(
-                marginal, tried, delay_range, joint.temperature, 1e-3 * joint.time_scale
+                marginal, tried, delay_range, joint.temperature, 1e-3 * joint.time_scale, unrelated
             )
             measured.append(TracedDelay(joint, image, posterior, marginal))
             rivals += [

@@ -59,7 +59,10 @@ class TracedDelay(Generic[J]):
     @property
     def odds_against_repetition(self) -> float:
         """The log odds of the best delay over any other that is itself a match, as a period makes them."""
-        chances = [peak.probability for peak in self.posterior.competing_peaks()]
+        others, median = self.posterior.competing_peaks(), self.posterior.median
+        chances = [
+            peak.probability for peak in others if abs(peak.delay - median) > self.joint.shortest_period
+        ]
         rivals = [chance for chance in chances if self.support + np.log(chance) > DECISIVE]
         return float(np.log(max(1 - sum(chances), 1e-9) / max(rivals))) if rivals else np.inf
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from lenslab.delay.data import intervals
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.counts import BinnedCounts
+from lenslab.delay.data.dropouts import without_shared_silences
 from lenslab.delay.data.light_curve import LightCurve
 from lenslab.delay.data.streams import ImageBands, PhotonStream, image_name
-from lenslab.delay.data.unstated_gaps import without_shared_silences
 from lenslab.errors import InputError
 
 Image = ArrayLike | Counted | Sequence[ArrayLike | Counted]

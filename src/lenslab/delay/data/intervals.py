@@ -36,6 +36,12 @@ def intersection(first: Floats, second: Floats) -> Floats:
     return pieces[contains(first, middles) & contains(second, middles)]
 
 
+def without(intervals: Floats, removed: Floats) -> Floats:
+    """The time that lies in the first set alone; it may have no rows."""
+    between = np.concatenate([[-np.inf], removed.ravel(), [np.inf]]).reshape(-1, 2)
+    return intersection(intervals, between.clip(intervals[0, 0], intervals[-1, 1]))
+
+
 def contains(intervals: Floats, times: Floats) -> Bools:
     """Whether each time lies in an interval, ends included."""
     return np.searchsorted(intervals[:, 0], times, "right") > np.searchsorted(intervals[:, 1], times, "left")

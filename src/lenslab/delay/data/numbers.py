@@ -7,9 +7,14 @@ from lenslab.arrays import Floats
 from lenslab.errors import InputError
 
 
-def as_numbers(values: ArrayLike, name: str) -> Floats:
-    """A copy, with NaN for whatever is masked."""
+def as_numbers(values: ArrayLike, name: str, flags: bool = False) -> Floats:
+    """A copy, with NaN for whatever is masked. With `flags`, true and false count as 1 and 0."""
     try:
-        return np.array(np.ma.filled(np.ma.asanyarray(values).astype(float), np.nan))
+        given = np.asanyarray(values)
+        if given.dtype.kind in "cmM" + "b" * (
+            not flags
+        ):  # these would turn into numbers that mean something else
+            raise TypeError(f"got {given.dtype}")
+        return np.array(np.ma.filled(given.astype(float), np.nan))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numbers: {error}") from error

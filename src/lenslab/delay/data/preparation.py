@@ -12,6 +12,8 @@ from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.counts import BinnedCounts
 from lenslab.delay.data.streams import PhotonStream
 
+_LEAST_SHARED = 0.9  # of the good time, for bands to be pooled
+
 
 def untied(stream: Counted, origin: float) -> Counted:
     """The stream counted from `origin`, with each photon spread over the tick of its clock if times are tied.
@@ -36,6 +38,12 @@ def untied(stream: Counted, origin: float) -> Counted:
 def shared_time(bands: Sequence[Counted]) -> Floats:
     """The good time that all bands have; it may have no rows."""
     return reduce(intervals.intersection, [band.gti for band in bands])
+
+
+def can_pool(bands: Sequence[Counted]) -> bool:
+    longest = max(band.exposure for band in bands)
+    alike = len(set(map(type, bands))) == 1
+    return len(bands) > 1 and alike and intervals.length(shared_time(bands)) > _LEAST_SHARED * longest
 
 
 def pooled(bands: Sequence[Counted]) -> Counted:

@@ -148,13 +148,7 @@ def image_name(index: int) -> str:
 
 
 def _checked_times(times: ArrayLike) -> Floats:
-    try:
-        given = np.asanyarray(times)
-        if given.dtype.kind in "bcmM":  # these would turn into numbers that mean something else
-            raise TypeError(f"got {given.dtype}")
-        arrivals = np.array(np.ma.filled(given.astype(float), np.nan))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"times must be numbers: {error}") from error
+    arrivals = as_numbers(times, "times")
     if arrivals.ndim != 1:
         raise InputError(f"times must be one-dimensional, got shape {arrivals.shape}")
     bad = np.flatnonzero(~np.isfinite(arrivals))
@@ -167,7 +161,7 @@ def _checked_times(times: ArrayLike) -> Floats:
 
 
 def _checked_weights(weights: ArrayLike, photons: int) -> Floats:
-    shares = as_numbers(weights, "weights")
+    shares = as_numbers(weights, "weights", flags=True)
     if shares.shape != (photons,):
         raise InputError(
             f"weights must have one value for each of {photons} photons, got shape {shares.shape}"

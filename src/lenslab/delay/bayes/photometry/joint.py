@@ -92,6 +92,7 @@ class CurveJoint:
     apart: Sequence[Trial]  # with a source of its own for each image in turn
 
     temperature = 1.0
+    shortest_period = 0.0
     doubt = 0.1
     tolerated_drop = 2.0
 

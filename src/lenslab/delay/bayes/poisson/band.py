@@ -11,8 +11,9 @@ from lenslab.delay.bayes.poisson.features import Features, find_features
 from lenslab.delay.bayes.poisson.laplace import Solution, degrees_of_freedom, drift_share, solve
 from lenslab.delay.bayes.poisson.model import RateModel, Variations, fit_model
 from lenslab.delay.bayes.poisson.rates import BinnedImages
+from lenslab.delay.bayes.poisson.texture import texture_grid, with_texture
 from lenslab.delay.bayes.poisson.warp import Warp, follow_features, weighted_sum
-from lenslab.delay.data.binning import Bins, bin_stream
+from lenslab.delay.data.binning import Bins, bin_stream, count_between
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.counts import BinnedCounts
 from lenslab.errors import InputError
@@ -25,6 +26,7 @@ _MOST_REFINEMENTS = 6
 _SOFT_KNEE, _LINEAR_KNEE = 0.5, 0.07  # for sources that vary by factors, and by amounts
 _LINEAR_ODDS = 2.0  # in log evidence; unless the data object, light adds up
 _WELL_MEASURED = 1e4  # counts a bin, which give a background to 1%
+_LEAST_LEVEL = 0.05  # of the mean rate; no exposure may be zero
 _BURSTY = 4.0  # a source more peaked than this is surely not stationary
 _WARP_POWER = 0.7  # under 1, because features that just miss the threshold leave the warp too slow there
 _WARP_PENALTY = 5.0  # in log evidence, since the warp was drawn from the same photons
@@ -39,6 +41,7 @@ class BandFit:
     flux_ratios: Floats  # over the first image
     freedom: float  # the degrees of freedom of the fitted rate
     drift_share: float
+    copies: RateModel  # before drift or spikes were allowed
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class Band:
     """The images of one band, with what each shows by itself."""
 
     streams: Sequence[Counted]
+    levelled: Sequence[
+        Counted
+    ]  # for first looks, which must not take a background's changes for the source's
     features: Sequence[Features]
     warps: Sequence[Warp]
     backgrounds: Sequence[Counted | None]  # as measured beside each image, free of noise
@@ -57,15 +63,17 @@ class Band:
         longest = max(stream.stop - stream.start for stream in streams) / 4
         reach = 4 * (largest_delay + longest)
         span = min(s.start for s in streams) - reach, max(s.stop for s in streams) + reach
-        features = [find_features(stream) for stream in streams]
-        warps = [follow_features(own, span, longest) for own in features]
         backgrounds = [_smoothed(own) if (own := stream.background) else None for stream in streams]
-        return cls(streams, features, warps, backgrounds, span, longest)
+        levelled = [_levelled(s, own) if own else s for s, own in zip(streams, backgrounds, strict=True)]
+        features = [find_features(stream) for stream in levelled]
+        warps = [follow_features(own, span, longest) for own in features]
+        return cls(streams, levelled, features, warps, backgrounds, span, longest)
 
     def only(self, members: Sequence[int]) -> "Band":
         return replace(
             self,
             streams=[self.streams[image] for image in members],
+            levelled=[self.levelled[image] for image in members],
             features=[self.features[image] for image in members],
             warps=[self.warps[image] for image in members],
             backgrounds=[self.backgrounds[image] for image in members],
@@ -84,15 +92,29 @@ class Band:
             if wanted < 1.2 or bins == fewer or not refinements_left:
                 break
             grid, fewer = Warp(grid.times, grid.values * min(1.3 * wanted, most / bins)), bins
-            binned = replace(self._binned(grid, delays), warps=model.binned.warps, knee=model.binned.knee)
+            binned = self._rebinned(model, grid)
             model = fit_model(
                 binned, delays, _allowed(binned, grid, delays), Solution.starting(binned), model.variation
             )
-        model, flux_ratios = _choose_backgrounds(model.with_any_drift() if len(delays) > 1 else model)
+        copies = model
+        if len(delays) > 1:
+            model = self._with_any_texture(model.with_any_drift(), grid)
+        model, flux_ratios = _choose_backgrounds(model)
         share = drift_share(model.binned, model.binned.aligned(delays), model.variation, model.solution)
-        return BandFit(model, self._curves(model), flux_ratios, freedom, share)
+        return BandFit(model, self.curves(model), flux_ratios, freedom, share, copies)
 
-    def _curves(self, model: RateModel) -> list[FittedCurve]:
+    def _with_any_texture(self, model: RateModel, grid: Warp) -> RateModel:
+        if model.binned.drifts or model.binned.peakedness < _BURSTY:
+            return model
+        if not (found := texture_grid(model, self.curves(model)[0])):
+            return model
+        bright, time = found
+        return with_texture(model, self._rebinned(model, weighted_sum([grid, bright], np.ones(2))), time)
+
+    def _rebinned(self, model: RateModel, grid: Warp) -> BinnedImages:
+        return replace(self._binned(grid, model.delays), warps=model.binned.warps, knee=model.binned.knee)
+
+    def curves(self, model: RateModel) -> list[FittedCurve]:
         binned = model.binned
         rates = binned.rates(model.solution.latent, model.solution.coefficients)
         return [
@@ -101,6 +123,9 @@ class Band:
             )
             for image, bins in enumerate(binned.bins)
         ]
+
+    def damped(self, warp: Warp) -> Warp:
+        return warp.damped(_WARP_POWER, self.longest)
 
     @property
     def _most_bins(self) -> int:
@@ -135,7 +160,7 @@ class Band:
     def best_model(self, grid: Warp, delays: Floats) -> RateModel:
         """The warp and the link with the most evidence."""
         binned = self._binned(grid, delays)
-        warped = replace(binned, warps=tuple(warp.damped(_WARP_POWER, self.longest) for warp in self.warps))
+        warped = replace(binned, warps=tuple(map(self.damped, self.warps)))
         has_features = any(len(own.times) for own in self.features)
         first = warped if has_features else binned
         best = fit_model(first, delays, _allowed(first, grid, delays), Solution.starting(first))
@@ -152,13 +177,27 @@ def fitted_alone(stream: Counted) -> FittedCurve:
     return Band.of([stream], 0.0).fit(np.zeros(1)).curves[0]
 
 
-def _smoothed(background: Counted) -> Counted:
+def _smoothed(background: Counted) -> BinnedCounts:
     if isinstance(background, BinnedCounts) and np.median(background.counts) > _WELL_MEASURED:
         return background
     curve = fitted_alone(background)
     edges = np.concatenate([[background.start], curve.times, [background.stop]])
     rates = np.convolve(np.pad(curve.rates, 1, "edge"), [0.5, 0.5], "valid")
     return BinnedCounts(edges[:-1], edges[1:], _WELL_MEASURED * rates * np.diff(edges))
+
+
+def _levelled(stream: Counted, background: BinnedCounts) -> Counted:
+    """With its exposure raised where the background is high, by as much as its counts follow that."""
+    edges = np.union1d(background.starts, background.stops)
+    (counts, exposure), (sky, watched) = count_between(stream, edges), count_between(background, edges)
+    if not (weights := exposure * (watched > 0)).any():
+        return stream
+    rates = np.divide(sky, watched, out=np.zeros(len(sky)), where=watched > 0)
+    shape = (rates - np.average(rates, weights=weights)) * (watched > 0)
+    if not shape.any():
+        return stream
+    slope = max(counts @ shape, 0) / (exposure @ shape**2) * exposure.sum() / counts.sum()
+    return stream.modulated(edges, np.maximum(1 + slope * shape, _LEAST_LEVEL))
 
 
 def _shape(background: Counted, bins: Bins) -> Floats:

@@ -28,7 +28,7 @@ class PoissonData:
     def first_look(self, image: int, delay_range: tuple[float, float]) -> tuple["PoissonJoint", list[float]]:
         pairs = [band.only([0, image]) for band in self.bands]
         finest = min(own.finest for pair in pairs for own in pair.features) / 2
-        streams = [(pair.streams[0], pair.streams[1]) for pair in pairs]
+        streams = [(pair.levelled[0], pair.levelled[1]) for pair in pairs]
         peaks = correlation_peaks(streams, delay_range, finest)
         best = strongest(peaks) or [Candidate(0.0, sum(delay_range) / 2, np.ptp(delay_range) / 4)]
         best[0] = zoomed(streams, [pair.features[0] for pair in pairs], best[0], finest)
@@ -47,6 +47,7 @@ class PoissonJoint:
     images: PoissonData
     bands: Sequence[BandFit]
     delays: Floats
+    unlensed: float = -np.inf  # the log evidence that the images share only what comes at zero lag
 
     doubt = 0.0
 
@@ -85,7 +86,8 @@ class PoissonJoint:
 
     def log_evidence_apart(self, image: int) -> float:
         others = [other for other in range(len(self.delays)) if other != image]
-        return sum(band.model.alone(group).score for band in self.bands for group in ([image], others))
+        apart = sum(band.model.alone(group).score for band in self.bands for group in ([image], others))
+        return max(apart, self.unlensed)
 
     def credit(self, image: int, delay: float) -> float:
         if self._variability.sum(axis=0)[[0, image]].min() < _LEAST_VARIABILITY:
@@ -122,6 +124,11 @@ class PoissonJoint:
     @property
     def time_scale(self) -> float:
         return float(np.sqrt(self._variability.sum() / self._information.sum()))
+
+    @property
+    def shortest_period(self) -> float:
+        """A sine wave's is 2 pi time scales."""
+        return 2 * self.time_scale
 
     @property
     def lag_scatter(self) -> float:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lenslab.arrays import Floats
-from lenslab.delay.bayes.kalman import Smoothed
 from lenslab.delay.bayes.poisson.rates import BinnedImages, Variation
 from lenslab.delay.bayes.series import Alignment, Series, SeriesFit
 
@@ -43,17 +42,14 @@ class _Point(NamedTuple):
         return _Point(*((mine + theirs) / 2 for mine, theirs in zip(self, other, strict=True)))
 
     def log_prior(self, binned: BinnedImages) -> float:
-        return -0.5 * float(self.process @ self.forces + self.coefficients**2 @ binned.design.precisions)
+        return -0.5 * float(
+            np.vdot(self.process, self.forces) + self.coefficients**2 @ binned.design.precisions
+        )
 
 
-def _drift(means: Smoothed, variation: Variation) -> Floats | float:
-    return variation.drift / np.sqrt(2) * means.tracks.sum(axis=0) if len(means.tracks) else 0.0
-
-
-def _mode(fit: SeriesFit, series: Series, variation: Variation) -> _Point:
-    means = fit.means()
+def _mode(binned: BinnedImages, fit: SeriesFit, series: Series, variation: Variation) -> _Point:
     coefficients = np.minimum(np.maximum(fit.coefficients, -_LARGEST_COEFFICIENT), _LARGEST_COEFFICIENT)
-    return _Point(means.source + _drift(means, variation), series.loadings * means.residuals, coefficients)
+    return _Point(*binned.smoothed(series, fit.means(), variation), coefficients)
 
 
 def solve(
@@ -66,10 +62,11 @@ def solve(
 ) -> Solution:
     """Fisher scoring with step halving. It gives up once the log evidence is plainly under `hopeless`."""
     series, _ = binned.expanded(start.latent, start.coefficients)
-    trial = accepted = _mode(binned.fit(series, alignment, variation, smoothable=True), series, variation)
+    fit = binned.fit(series, alignment, variation, smoothable=True)
+    trial = accepted = _mode(binned, fit, series, variation)
     solution, height = replace(start, log_evidence=-np.inf, converged=False), -np.inf
     for _ in range(_MOST_STEPS):
-        latent = trial.process + (binned.centre + trial.coefficients[0])
+        latent = binned.with_mean(trial.process, trial.coefficients)
         series, log_likelihood = binned.expanded(latent, trial.coefficients)
         if (trial_height := log_likelihood + trial.log_prior(binned)) < height:
             trial = trial.halfway_to(accepted)
@@ -81,7 +78,7 @@ def solve(
         solution = Solution(latent, accepted.coefficients, log_evidence, promised < tolerance)
         if solution.converged or log_evidence + 3 * promised < hopeless:
             break
-        trial = _mode(fit, series, variation)
+        trial = _mode(binned, fit, series, variation)
     return solution
 
 
@@ -91,7 +88,7 @@ def degrees_of_freedom(
     """How many numbers the data fix in x: minus the slope of the log Occam factor with log amplitude."""
     series, _ = binned.expanded(solution.latent, solution.coefficients)
     spectrum = replace(variation.spectrum, amplitude=1.05 * variation.spectrum.amplitude)
-    louder = Variation(spectrum, 1.05 * variation.drift, variation.drift_time)
+    louder = variation._replace(spectrum=spectrum, drift=1.05 * variation.drift)
     here, there = (binned.fit(series, alignment, v).log_occam_factor for v in (variation, louder))
     return (here - there) / log(1.05)
 
@@ -103,6 +100,7 @@ def drift_share(
     if not binned.drifts:
         return 0.0
     series, _ = binned.expanded(solution.latent, solution.coefficients)
-    drift = _drift(binned.fit(series, alignment, variation, smoothable=True).means(), variation)
-    own, whole = (np.cov(part, aweights=series.loadings**2) for part in (drift, solution.latent))
+    drift = binned.drift(binned.fit(series, alignment, variation, smoothable=True).means(), variation)
+    x = np.atleast_2d(solution.latent)[0]
+    own, whole = (np.cov(part, aweights=series.loadings**2) for part in (drift, x))
     return float(own / whole)

@@ -1,7 +1,7 @@
 """Binned images with the spectrum that their evidence favours."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -52,9 +52,8 @@ class Variations:
                 )
         return point if drifts else point[:3]
 
-
-def _prior(point: Floats) -> GaussianPrior:
-    return GaussianPrior(_CENTRES[: len(point)], _WIDTHS[: len(point)])
+    def prior(self, point: Floats) -> GaussianPrior:
+        return GaussianPrior(_CENTRES[: len(point)], _WIDTHS[: len(point)])
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ class RateModel:
     allowed: Variations
     learnt: Learnt
     solution: Solution
+    _alone: dict[tuple[int, ...], "RateModel"] = field(default_factory=dict, init=False)
 
     @property
     def variation(self) -> Variation:
@@ -81,19 +81,30 @@ class RateModel:
         alignment, shift = self.binned.aligned(delays), self.learnt.log_weight
         found = solve(self.binned, alignment, self.variation, self.solution, hopeless=hopeless - shift)
         shift += self.binned.coarse_bin_correction(alignment, found.latent, found.coefficients)
-        if found.log_evidence < hopeless - shift or len(found.latent) > _CERTAIN_SPECTRUM:
+        if found.log_evidence < hopeless - shift or len(alignment.order) > _CERTAIN_SPECTRUM:
             return found.log_evidence + shift
         fit_at, axes = _fit_near(self.binned, alignment, found, self.allowed), _SPREAD * self.learnt.axes
-        points, prior = self.learnt.point + np.vstack([np.zeros(len(axes)), axes, -axes]), _prior(axes)
+        points = self.learnt.point + np.vstack([np.zeros(len(axes)), axes, -axes])
+        prior = self.allowed.prior(self.learnt.point)
         best, *around = (fit_at(point).log_evidence + prior.log_density(point) for point in points)
         gains = np.append(0, np.array(around) - best + _SPREAD**2 / 2)
         return found.log_evidence + shift + float(np.logaddexp.reduce(gains) - np.log(len(gains)))
 
+    def smoothed(self) -> tuple[Floats, Floats]:
+        """At each row, x less its mean, and the pull of the data on it."""
+        series, _ = self.binned.expanded(self.solution.latent, self.solution.coefficients)
+        fit = self.binned.fit(series, self.binned.aligned(self.delays), self.variation, smoothable=True)
+        return self.binned.smoothed(series, fit.means(), self.variation)
+
     def alone(self, members: Sequence[int]) -> "RateModel":
         """The model of some of the images, as if they had a source of their own."""
-        binned = self.binned.part(members, self.delays)
-        start = Solution.starting(binned, self.solution.latent[np.isin(self.binned.rows.images, members)])
-        return fit_model(binned, self.delays[list(members)], self.allowed, start, self.variation)
+        if (key := tuple(members)) not in self._alone:
+            binned = self.binned.part(members, self.delays)
+            start = Solution.starting(binned, self.solution.latent[np.isin(self.binned.rows.images, members)])
+            self._alone[key] = fit_model(
+                binned, self.delays[list(members)], self.allowed, start, self.variation
+            )
+        return self._alone[key]
 
     def with_any_drift(self) -> "RateModel":
         """The model in which each image drifts from the source, if the evidence for that is decisive."""
@@ -109,16 +120,23 @@ class RateModel:
 
 
 def fit_model(
-    binned: BinnedImages, delays: Floats, allowed: Variations, start: Solution, guess: Variation | None = None
+    binned: BinnedImages,
+    delays: Floats,
+    allowed: Variations,
+    start: Solution,
+    guess: Variation | None = None,
+    tolerance: float = 0.2,
 ) -> RateModel:
     """Take turns to fit the rate and to fit the spectrum to the likelihood expanded about that rate."""
     alignment, point = binned.aligned(delays), allowed.point_near(guess, binned.drifts)
     solution = solve(binned, alignment, allowed.at(point), start, tolerance=2.0)
     for _ in range(5):
-        learnt = learn(_fit_near(binned, alignment, solution, allowed), _prior(point), point)
+        learnt = learn(
+            _fit_near(binned, alignment, solution, allowed), allowed.prior(point), point, tolerance
+        )
         point = learnt.point
         before, solution = solution, solve(binned, alignment, allowed.at(point), solution)
-        if abs(solution.log_evidence - before.log_evidence) < 3 + len(solution.latent) / 100:
+        if abs(solution.log_evidence - before.log_evidence) < 3 + len(alignment.order) / 100:
             break
     return RateModel(binned, delays, allowed, learnt, solution)
 

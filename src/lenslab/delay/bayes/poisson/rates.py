@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lenslab.arrays import Floats, Ints
+from lenslab.delay.bayes.kalman import Smoothed
 from lenslab.delay.bayes.nuisance import Nuisance
 from lenslab.delay.bayes.poisson.expansion import DARKEST, expand
 from lenslab.delay.bayes.poisson.warp import Warp
@@ -45,12 +46,22 @@ class Design(NamedTuple):
     precisions: Floats
 
 
+class Sharing(NamedTuple):
+    """The settings of what images share at zero lag. See `sharing.py`."""
+
+    amplitudes: Floats = np.empty(0)  # of z, at each scale
+    source_responses: Floats = np.ones(1)  # r, of each image over the first
+    responses: Floats = np.ones(1)  # c
+    flaring: float = 1.0  # k
+
+
 class Variation(NamedTuple):
     """The source's spectrum, and the amplitude and the warped time of each image's drift from it."""
 
     spectrum: Spectrum
     drift: float = 0.0
     drift_time: float = 1.0
+    sharing: Sharing = Sharing()
 
 
 @dataclass(frozen=True)
@@ -197,11 +208,22 @@ class BinnedImages:
         self, series: Series, alignment: Alignment, variation: Variation, smoothable: bool = False
     ) -> SeriesFit:
         if self.drifts:
-            waits = self._waits / variation.drift_time
-            series = series._replace(
-                nuisance=Nuisance.smooth(self.rows.images, variation.drift * series.loadings, waits)
-            )
+            series = series._replace(nuisance=self._drifting(series, variation))
         return SeriesFit(series, alignment, variation.spectrum, smoothable)
+
+    def _drifting(self, series: Series, variation: Variation) -> Nuisance:
+        waits = self._waits / variation.drift_time
+        return Nuisance.smooth(self.rows.images, variation.drift * series.loadings, waits)
+
+    def smoothed(self, series: Series, means: Smoothed, variation: Variation) -> tuple[Floats, Floats]:
+        """At each row, the most probable x less its mean, and the pull of the data on it."""
+        return means.source + self.drift(means, variation), series.loadings * means.residuals
+
+    def drift(self, means: Smoothed, variation: Variation) -> Floats | float:
+        return variation.drift / np.sqrt(2) * means.tracks[-2:].sum(axis=0) if self.drifts else 0.0
+
+    def with_mean(self, process: Floats, coefficients: Floats) -> Floats:
+        return process + (self.centre + coefficients[0])
 
     @cached_property
     def _steady(self) -> Nuisance:

@@ -29,6 +29,10 @@ class Warp:
     def inverse(self, values: Floats) -> Floats:
         return np.interp(values, self.values, self.times)
 
+    def pace_at(self, times: Floats) -> Floats:
+        paces = np.diff(self.values) / np.diff(self.times)
+        return paces.take(np.searchsorted(self.times, times) - 1, mode="clip")
+
     def delayed(self, delay: float) -> "Warp":
         return Warp(self.times + delay, self.values)
 
