@@ -8,7 +8,7 @@ from astropy.io import fits
 from astropy.table import QTable, Table
 from astropy.time import Time, TimeDelta
 
-from lenslab import InputError, read_events
+from lenslab import InputError, read_events, read_light_curves
 from tests.io.tables import table
 
 SECONDS = np.array([0.25, 1.5, 12.125, 1234.5])
@@ -188,3 +188,29 @@ def test_keywords_survive_a_conversion_from_fits(tmp_path):
     Table({"TIME": SECONDS}, meta={"TIMEZERO": -1.0, "MJDREF": 56658.0}).write(tmp_path / "events.ecsv")
     stream = read_events(tmp_path / "events.ecsv")
     assert (stream.times.tolist(), stream.clock.epoch) == ((SECONDS - 1).tolist(), (56658, 0))
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "mjd"),
+    [
+        ("Date", 43831.5, 58849.5),  # noon on 1 January 2020
+        ("datetime", 58849.5, 58849.5),
+        ("DATE-OBS", 2458850.0, 58849.5),
+        ("date (Excel)", 51136.0, 66154.0),
+        ("MJD", 43831.5, 43831.5),
+    ],
+)
+def test_numbers_named_as_dates_are_days_from_their_own_zero(saved, heading, first, mjd):
+    days = np.array([0, 0.25, 3, 7.5, 20])
+    assert as_mjd(read_events(saved(column(heading, first + days)))) == pytest.approx(mjd + days, abs=1e-6)
+    rows = [f"{day},18.{k},0.01" for k, day in enumerate(first + days)]
+    (curve,) = read_light_curves(saved(column(f"{heading},mag,magerr", rows))).values()
+    assert curve.days == pytest.approx(mjd + days, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("dates", "cause"), [([2004.1, 2004.5, 2006.2], "years or days"), ([20200131, 20200201], "hyphens")]
+)
+def test_numbers_that_may_not_count_days_are_refused_as_dates(saved, dates, cause):
+    with pytest.raises(InputError, match=cause):
+        read_events(saved(column("date", dates)))

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from lenslab.arrays import Floats
+from lenslab.delay.data.intervals import within
 from lenslab.delay.data.streams import PhotonStream
 
 # Straight lines between samples this close follow a rate to about 1e-4 of its range.
 _SAMPLES_PER_WIDTH = 50
+_BLOCK = 2**14  # candidates that are thinned at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,15 @@ def thin(
     rate: Callable[[Floats], Floats], ceiling: float, start: float, stop: float, rng: np.random.Generator
 ) -> Floats:
     """Sorted arrivals of a Poisson process whose `rate` stays under `ceiling` (Lewis and Shedler 1979)."""
-    candidates = np.sort(rng.uniform(start, stop, rng.poisson(ceiling * (stop - start))))
-    return candidates[rng.uniform(0, ceiling, len(candidates)) < rate(candidates)]
+    candidates = rng.random(rng.poisson(ceiling * (stop - start)))
+    candidates.sort()
+    count = 0
+    for first in range(0, len(candidates), _BLOCK):
+        times = start + (stop - start) * candidates[first : first + _BLOCK]
+        kept = times.compress(ceiling * rng.random(len(times)) < rate(times))
+        candidates[count : count + len(kept)] = kept
+        count += len(kept)
+    return candidates[:count]
 
 
 def lensed_times(
@@ -75,9 +84,10 @@ def lensed_times(
     """Two independent draws, B shifted by Eq. 17, and the shared window to which both are cut."""
     tabulated: Callable[..., Any] = partial(np.interp, xp=rate.grid, fp=rate(rate.grid))
     a = thin(tabulated, rate.peak, 0, rate.duration, rng)
-    b = thin(tabulated, rate.peak, 0, rate.duration, rng) + delay
-    start, stop = max(delay, 0), rate.duration + min(delay, 0)
-    return a[(a >= start) & (a <= stop)], b[(b >= start) & (b <= stop)], (start, stop)
+    b = thin(tabulated, rate.peak, 0, rate.duration, rng)
+    b += delay
+    window = max(delay, 0), rate.duration + min(delay, 0)
+    return within(a, np.array([window])), within(b, np.array([window])), window
 
 
 def lensed_pair(

@@ -179,17 +179,27 @@ def _interior_step(weights: Floats, gradient: Floats, hessian: Floats) -> tuple[
 def _solve_banded(hessian: Floats, diagonal: Floats, gradient: Floats) -> Floats:
     """Solve (hessian + diagonal) @ step = -gradient by elimination. Numba has no banded solver."""
     size = len(gradient)
-    upper, step = hessian.copy(), np.zeros(size)
+    # Rows of zeros at the end give every loop a fixed length, so that it is unrolled.
+    upper, step = np.zeros((size + NEAR, NEAR)), np.zeros(size + NEAR)
+    for j in range(size):
+        for k in range(min(NEAR, size - j)):
+            upper[j, k] = hessian[j, k]
     for j in range(size):
         upper[j, 0] += diagonal[j]
         step[j] -= gradient[j]
-        for k in range(1, min(NEAR, size - j)):
-            multiple = upper[j, k] / upper[j, 0]
-            step[j + k] -= multiple * step[j]
-            for m in range(k, NEAR):
-                upper[j + k, m - k] -= multiple * upper[j, m]
+        pivot = upper[j]
+        for k in range(1, NEAR):
+            if not pivot[k]:  # as for the many kernels that only other delays would bring to the data
+                continue
+            multiple, below = pivot[k] / pivot[0], upper[np.uint64(j + k)]
+            step[np.uint64(j + k)] -= multiple * step[j]
+            for m in range(NEAR):
+                if m >= k:
+                    below[m - k] -= multiple * pivot[m]
     for j in range(size - 1, -1, -1):
-        for k in range(1, min(NEAR, size - j)):
-            step[j] -= upper[j, k] * step[j + k]
-        step[j] /= upper[j, 0]
-    return step
+        total = step[j]
+        for k in range(1, NEAR):
+            if upper[j, k]:
+                total -= upper[j, k] * step[np.uint64(j + k)]
+        step[j] = total / upper[j, 0]
+    return step[:size]

@@ -1,9 +1,10 @@
 """The one way into a file of tables. Its format is told from its first bytes, not its name."""
 
 import gzip
+import mmap
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from lenslab.errors import InputError
 from lenslab.io.columns.arrays import numpy_table, parquet_table
 from lenslab.io.columns.column import Table
 from lenslab.io.columns.described import described_format, described_table
-from lenslab.io.columns.text import text_table
+from lenslab.io.columns.text import Content, text_table
 from lenslab.io.delimited import decoded
 from lenslab.io.reading import reading
 from lenslab.io.selection import Names
@@ -37,7 +38,7 @@ def open_tables(path: Path) -> Iterator[list[Table]]:
         elif start.startswith(_NUMPY):
             yield [numpy_table(path)]
         else:
-            yield [_from_text(_content(path))]
+            yield [_from_text(_whole(path))]
 
 
 def is_fits(path: Path) -> bool:
@@ -55,11 +56,20 @@ def _content(path: Path, size: int = -1) -> bytes:
             return unpacked.read(size)
 
 
-def _from_text(content: bytes) -> Table:
+def _whole(path: Path) -> Content:
+    """A large file is mapped, since copying it would take half as long as parsing it."""
+    with path.open("rb") as file:
+        if path.stat().st_size > _HEAD_BYTES and not file.peek().startswith(_GZIP):
+            with suppress(OSError):  # some file systems cannot map
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return _content(path)
+
+
+def _from_text(content: Content) -> Table:
     end = _LINE_END.search(content, _HEAD_BYTES)
-    head = decoded(content[: end.end()] if end else content)
+    head = decoded(content[: end.end() if end else None])
     kind = described_format(head)
-    return described_table(decoded(content), kind) if kind else text_table(head, content)
+    return described_table(decoded(content[:]), kind) if kind else text_table(head, content)
 
 
 def renamed(table: Table, names: Names) -> Table:

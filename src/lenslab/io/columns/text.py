@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from io import BytesIO, StringIO
 from itertools import islice
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,14 @@ from lenslab.io.columns.column import Column, Table
 from lenslab.io.columns.layout import COMMENT, Layout, layout_of
 from lenslab.io.delimited import SPACES, decoded, is_number, split_rows
 
+Content = bytes | mmap
+
 _HEAD_LINES = 1000  # the layout is judged from these
 _WORTH_ARROW = 1_000_000  # bytes; NumPy reads fewer in less time than Arrow takes to import
 _KEYWORD = re.compile(r"^\W*([A-Z][A-Z0-9_]+) *= *'?([^\s',;]+)", re.MULTILINE)
 
 
-def text_table(head: str, content: bytes) -> Table:
+def text_table(head: str, content: Content) -> Table:
     """`head` is the start of `content`, decoded."""
     lines = list(islice(StringIO(head, newline=None), _HEAD_LINES))
     layout = layout_of(lines)
@@ -47,7 +50,7 @@ def text_table(head: str, content: bytes) -> Table:
 class _Body:
     """The rows under the header. Plain numbers need no decoding, which would take as long as reading them."""
 
-    def __init__(self, content: bytes, layout: Layout) -> None:
+    def __init__(self, content: Content, layout: Layout) -> None:
         self.content, self.layout = content, layout
 
     def column(self, index: int) -> NDArray[Any]:
@@ -65,7 +68,7 @@ class _Body:
     def rows(self) -> dict[int, list[str]]:
         """By line number."""
         names, delimiter, skipped = self.layout.names, self.layout.delimiter, self.layout.skipped
-        text = islice(StringIO(decoded(self.content), newline=None), skipped, None)
+        text = islice(StringIO(decoded(self.content[:]), newline=None), skipped, None)
         lines = ("" if COMMENT.match(line) else line for line in text)
         # Files that were joined end to end repeat their header.
         rows = {line: row for line, row in split_rows(lines, delimiter, skipped + 1) if row != names}
@@ -82,19 +85,21 @@ class _Body:
 
     @cached_property
     def _has_comments(self) -> bool:
-        marked = any(self.content.find(mark, self._start) >= 0 for mark in b"#%!/")
+        marked = any(self.content.find(bytes([mark]), self._start) >= 0 for mark in b"#%!/")
         return marked and bool(re.search(rb"[\r\n][ \t]*(#|%|!|//)", self.content[max(self._start - 1, 0) :]))
 
     @cached_property
     def _by_numpy(self) -> dict[int, Floats]:
         """The columns that start with a number."""
-        file, delimiter = BytesIO(self.content), self.layout.delimiter.strip(SPACES) or None
+        file = self.content if isinstance(self.content, mmap) else BytesIO(self.content)
+        delimiter = self.layout.delimiter.strip(SPACES) or None
         file.seek(self._start)
         first = file.readline().decode("latin-1").split(delimiter)
         numeric = [index for index, cell in enumerate(first) if is_number(cell)]
         row = [(str(index), float if index in numeric else "U1") for index in range(len(self.layout.names))]
         file.seek(self._start)
-        table = np.loadtxt(file, row, None, delimiter, quotechar='"', ndmin=1, encoding="latin-1")
+        lines = iter(file.readline, b"")
+        table = np.loadtxt(lines, row, None, delimiter, quotechar='"', ndmin=1, encoding="latin-1")
         return {index: table[str(index)].copy() for index in numeric}
 
     def _by_arrow(self, index: int) -> Floats:

@@ -11,9 +11,8 @@ from lenslab.io.columns.column import Column, Table
 from lenslab.io.delimited import ISO_DATE
 from lenslab.io.times.dates import calendar_dates
 from lenslab.io.times.keywords import TimeKeywords
-from lenslab.io.times.names import time_name
+from lenslab.io.times.names import LEAST_JULIAN_DATE, time_name
 
-_LEAST_JULIAN_DATE = 2.3e6  # in 1585; a smaller "JD" has had some unstated number of days taken off
 _SINCE_DATE = re.compile(rf"\b(?:since|after|from) +({ISO_DATE.pattern})")
 
 
@@ -89,7 +88,7 @@ class TimeAxis:
         else:
             days = self._in_units_of(SECONDS_PER_DAY, SECONDS_PER_DAY)
             days = np.where(np.isfinite(days), days, np.nan)
-            whole = np.sum(days > _LEAST_JULIAN_DATE) > np.sum(days < _LEAST_JULIAN_DATE)
+            whole = np.sum(days > LEAST_JULIAN_DATE) > np.sum(days < LEAST_JULIAN_DATE)
             if zero == JD_ZERO and not whole:
                 return None
             days, fractions = days + (JD_ZERO if whole else zero), np.zeros(len(days))

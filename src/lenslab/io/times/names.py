@@ -13,6 +13,7 @@ from lenslab.io.columns.units import SECONDS, seconds_in
 # In order of preference, spelled as by `column_key`.
 _TIME_NAMES = ("time", "times", "t", "arrivaltime", "arrivaltimes", "toa", "met", "timestamp", "mjd")
 _TIME_WORDS = {*_TIME_NAMES, "date", "datetime", "dateobs", "obstime", "obsdate", "epoch", "barytime", "utc"}
+_DATE_NAMES = ("date", "dates", "datetime", "dateobs", "obsdate")
 _NEVER_TIMES = ("energy", "energies", "e", "pi", "pha", "channel", "channels", "chan")
 
 # The MJD at which each count of days is zero, by the letters before its "JD".
@@ -20,6 +21,18 @@ DAY_COUNTS = {
     **dict.fromkeys(("", "h", "b"), JD_ZERO),
     **dict.fromkeys(("m", "mh", "hm", "mb", "bm"), 0.0),
     **{"r": -0.5, "t": 40000.0, "bt": 56999.5, "bk": 54832.5},  # reduced, truncated, TESS's and Kepler's
+}
+LEAST_JULIAN_DATE = 2.3e6  # in 1585; a smaller "JD" has had some unstated number of days taken off
+_SPREADSHEET_ZERO = 15018.0  # 30 December 1899
+# What plain numbers under a name such as "date" count from, by their size.
+_DATE_SIZES = {
+    (25_569, 47_892): _SPREADSHEET_ZERO,  # 1970 to early 2031
+    (47_892, 88_069): 0.0,  # the MJDs of 1990 to 2100
+    (LEAST_JULIAN_DATE, 2.5e6): JD_ZERO,
+}
+_UNCLEAR_DATES = {
+    (1900, 2100): "could be years or days; add its unit, as in 'date (yr)' or 'date (d)'",
+    (19000101, 21000101): "looks like dates without their hyphens; write them as 2020-01-31",
 }
 _JULIAN = re.compile(
     rf"({'|'.join(sorted(DAY_COUNTS, key=len, reverse=True))})jd"
@@ -32,7 +45,7 @@ _PLACES = {"b": "SOLARSYSTEM", "h": "HELIOCENTRIC"}
 # What a unit's brackets may hold besides the unit.
 _REMARKS = re.compile(
     rf"\b(since|after|from|relative|rel)\b.*|\b({'|'.join(_SYSTEMS)}|ut|met|unix|isot?|iso.?8601|in|time|date"
-    r"|mission|elapsed|observed|observer|barycent\w+|corrected|y+-m+-d+\S*|h+:m+\S*)\b|[,;()]",
+    r"|excel|serial|mission|elapsed|observed|observer|barycent\w+|corrected|y+-m+-d+\S*|h+:m+\S*)\b|[,;()]",
     re.IGNORECASE,
 )
 _UNIT_IN_TITLE = re.compile(
@@ -62,7 +75,26 @@ def time_name(column: Column, titles: str = "") -> TimeName:
         return TimeName(unit, (JD_ZERO if offset > 2e6 else DAY_COUNTS[kind]) + offset, system, place)
     if column.key.startswith("bary"):
         return TimeName(unit, None, system or "TDB", _PLACES["b"])
-    return TimeName(unit, None, system, None)
+    if {"excel", "serial"}.intersection(_words(label)):
+        return TimeName(unit, _SPREADSHEET_ZERO, system, None)
+    return TimeName(unit, None if unit else _zero_of_dates(column), system, None)
+
+
+def _zero_of_dates(column: Column) -> float | None:
+    """A spreadsheet saves its dates as counts of days if their cells lose their format."""
+    if column.key not in _DATE_NAMES or column.cells.ndim != 1 or column.cells.dtype.kind == "m":
+        return None
+    if column.holds_dates or not np.isfinite(values := column.values(gaps=True)).any():
+        return None
+    first, last = np.nanpercentile(values, [1, 99], method="nearest")  # a placeholder such as -99 is no date
+    for (low, high), complaint in _UNCLEAR_DATES.items():
+        if low <= first <= last < high:
+            raise InputError(f"the column {column.name!r} {complaint}")
+    middle = np.nanmedian(values)
+    is_dated = first > _SPREADSHEET_ZERO  # unlike seconds from the start of an observation
+    return next(
+        (zero for (low, high), zero in _DATE_SIZES.items() if is_dated and low <= middle < high), None
+    )
 
 
 def _stated_unit(column: Column) -> float | None:
