@@ -5,8 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lenslab.delay.data.checks import Image, checked_curves, checked_images, refuse_unrelated_origins
+from lenslab.delay.data.checks import (
+    Image,
+    checked_curves,
+    checked_images,
+    refuse_separate_nights,
+    refuse_unrelated_origins,
+)
 from lenslab.delay.data.light_curve import LightCurve, band_names
+from lenslab.delay.data.nights import by_night
 from lenslab.delay.data.search_range import (
     LEAST_SHARED,
     LEAST_SHARED_NIGHTS,
@@ -51,7 +58,10 @@ def estimate_delay(
     if any(map(_is_light_curve, given)):
         if method != "bayes":
             raise InputError(f"{method} needs photons; light curves are fitted by the method bayes")
-        return _fit_curves(checked_curves(given, window), delay_range, progress)
+        curves = checked_curves(given, window)
+        if delay_range is None:
+            refuse_separate_nights(curves)
+        return _fit_curves(curves, delay_range, progress)
     images = checked_images(given, window)  # type: ignore[arg-type]
     if delay_range is None:
         refuse_unrelated_origins(images)
@@ -107,6 +117,8 @@ def _fit_curves(curves: Sequence[LightCurve], delay_range: Range | None, progres
     for curve in curves[1:]:
         if not set(curve.band) & set(first.band):
             raise InputError(f"images {first.name} and {curve.name} have no band in common")
+    if max(map(abs, searched)) > 1:  # a search for delays of hours needs every exposure
+        curves = list(map(by_night, curves))
 
     def fit(some: Sequence[LightCurve], progress: Progress) -> DelayFit:
         found = fit_light_curves(some, searched, progress)

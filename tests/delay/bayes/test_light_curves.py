@@ -33,6 +33,23 @@ def test_errors_hold_with_microlensing_outliers_and_understated_noise():
     assert 0.6 < np.mean(np.abs(pulls)) / 0.798 < 1.4  # three standard errors
 
 
+def test_the_exposures_of_a_night_count_as_one_measurement():
+    rng = np.random.default_rng(0)
+    nightly = monitored_quasar([45], rng, SHORT)
+    exposures = [
+        LightCurve(
+            (curve.days[:, None] + 0.005 * np.arange(5)).ravel(),
+            rng.normal(curve.values.repeat(5), 0.002),
+            curve.errors.repeat(5),
+        )
+        for curve in nightly
+    ]
+    fit, expected = estimate_delay(*exposures), estimate_delay(*nightly)
+    assert fit.detected
+    assert fit.delay == pytest.approx(expected.delay, abs=expected.delay_error)
+    assert fit.delay_error == pytest.approx(expected.delay_error, rel=0.4)
+
+
 def test_a_delay_of_years_needs_no_range():
     assert_found(
         estimate_delay(*monitored_quasar([-760], np.random.default_rng(1), Campaign(seasons=7))), -760, 3
@@ -184,6 +201,7 @@ CURVE = LightCurve(DAYS, np.sin(DAYS), 0.1)
         (lambda: estimate_delay(CURVE, CURVE, window=(0, 3)), "image A: .* 5 times at least"),
         (lambda: estimate_delay(CURVE, CURVE, window=(30, 40)), "misses the light curve"),
         (lambda: estimate_delay(CURVE, changed(CURVE, band="r")), "no band in common"),
+        (lambda: estimate_delay(CURVE, LightCurve(DAYS + 15018, CURVE.values, 0.1)), "kind of date"),
         (lambda: estimate_delay(CURVE, CURVE, delay_range=(50, 60)), "cannot overlap"),
     ],
 )

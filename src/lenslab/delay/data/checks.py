@@ -109,3 +109,15 @@ def refuse_unrelated_origins(images: ImageBands) -> None:
                 f"{later.stop}) states its epoch, and their windows do not overlap; if their times do "
                 "share an origin, give a delay range"
             )
+
+
+def refuse_separate_nights(curves: Sequence[LightCurve]) -> None:
+    """The images of one lens are watched together, so curves that never meet count from different days."""
+    a, *others = curves
+    for later in others:
+        if later.days[0] > a.days[-1] or later.days[-1] < a.days[0]:
+            raise InputError(
+                f"the days of {a.name} ({a.days[0]:.1f} to {a.days[-1]:.1f}) and {later.name} "
+                f"({later.days[0]:.1f} to {later.days[-1]:.1f}) do not overlap; name each time column for "
+                "its kind of date, such as MJD or HJD-2450000, or if they share a zero, give a delay range"
+            )

@@ -14,10 +14,10 @@ from lenslab.delay.bayes.photometry.model import CurveModel
 from lenslab.delay.bayes.photometry.priors import ALONE, Unknowns
 from lenslab.delay.bayes.photometry.rows import CurveSettings, Rows
 from lenslab.delay.data.light_curve import MAGNITUDE, LightCurve
+from lenslab.delay.data.nights import DAYTIME
 
 _OUTLYING = 3.7  # standard deviations, at which a row is as likely as not the one in 100 that is ten off
 _PLAINLY_OUTLYING = 6.0  # the same against a running median, before anything is fitted
-_DAYTIME = 0.3  # days; a longer wait on one telescope starts another night
 _SETTLED = 0.3  # in the ln of any row's error; less changes no weight that matters
 _MOST_PASSES = 8
 
@@ -35,7 +35,7 @@ def screened(curves: Sequence[LightCurve], band: str) -> list[Screened]:
     telescopes = np.unique(np.concatenate([curve.telescope for curve in curves]), return_inverse=True)[1]
     order, nights = np.lexsort([days, telescopes]), np.empty(len(days), np.int64)
     nights[order] = np.cumsum(
-        (np.diff(days[order], prepend=0) > _DAYTIME) | (np.diff(telescopes[order], prepend=0) > 0)
+        (np.diff(days[order], prepend=0) > DAYTIME) | (np.diff(telescopes[order], prepend=0) > 0)
     )
     labels = np.split(
         np.array([telescopes, nights]), np.cumsum([len(curve) for curve in curves[:-1]]), axis=1
