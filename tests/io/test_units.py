@@ -209,8 +209,10 @@ def test_numbers_named_as_dates_are_days_from_their_own_zero(saved, heading, fir
 
 
 @pytest.mark.parametrize(
-    ("dates", "cause"), [([2004.1, 2004.5, 2006.2], "years or days"), ([20200131, 20200201], "hyphens")]
+    ("first", "cause"), [(2004.1, "years or days"), (20200101, "hyphens"), (1.6e9, "too large for days")]
 )
-def test_numbers_that_may_not_count_days_are_refused_as_dates(saved, dates, cause):
+def test_a_light_curve_whose_bare_times_may_not_be_days_is_refused(saved, first, cause):
+    rows = [f"{first + day},18.{day},0.01" for day in (0, 1, 3, 4, 8)]
     with pytest.raises(InputError, match=cause):
-        read_events(saved(column("date", dates)))
+        read_light_curves(saved(column("time,mag,magerr", rows)))
+    assert read_light_curves(saved(column("time (d),mag,magerr", rows)))["A"].days[0] == first

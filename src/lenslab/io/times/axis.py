@@ -7,12 +7,19 @@ import numpy as np
 
 from lenslab.arrays import Floats
 from lenslab.delay.data.clock import JD_ZERO, SECONDS_PER_DAY, Clock, leap_seconds
+from lenslab.errors import InputError
 from lenslab.io.columns.column import Column, Table
 from lenslab.io.delimited import ISO_DATE
 from lenslab.io.times.dates import calendar_dates
 from lenslab.io.times.keywords import TimeKeywords
 from lenslab.io.times.names import LEAST_JULIAN_DATE, time_name
 
+# Bare numbers that would give a delay in another unit, if they were taken for days.
+_UNLIKELY_DAYS = {
+    (1950, 2050): "could be years or days; add its unit, as in 'time (yr)' or 'time (d)'",
+    (19000101, 21000101): "looks like dates without their hyphens; write them as 2020-01-31",
+    (1e7, np.inf): "is too large for days; add its unit, as in 'time (s)'",
+}
 _SINCE_DATE = re.compile(rf"\b(?:since|after|from) +({ISO_DATE.pattern})")
 
 
@@ -54,7 +61,14 @@ class TimeAxis:
         days = self._in_units_of(
             SECONDS_PER_DAY, keywords.unit or (1.0 if epoch and sum(epoch) > 0 else SECONDS_PER_DAY)
         )
+        if not (self._name.unit or keywords.unit or epoch) and self._name.day_zero is None:
+            self._refuse_unlikely(days[np.isfinite(days)])
         return days + (keywords.zero / SECONDS_PER_DAY + sum(epoch or ()))
+
+    def _refuse_unlikely(self, days: Floats) -> None:
+        for (low, high), complaint in _UNLIKELY_DAYS.items():
+            if len(days) and low <= days.min() and days.max() < high:
+                raise InputError(f"the column {self._column.name!r} {complaint}")
 
     def _in_units_of(self, seconds: float, default: float) -> Floats:
         column, keywords = self._column, self.keywords

@@ -30,10 +30,6 @@ _DATE_SIZES = {
     (47_892, 88_069): 0.0,  # the MJDs of 1990 to 2100
     (LEAST_JULIAN_DATE, 2.5e6): JD_ZERO,
 }
-_UNCLEAR_DATES = {
-    (1900, 2100): "could be years or days; add its unit, as in 'date (yr)' or 'date (d)'",
-    (19000101, 21000101): "looks like dates without their hyphens; write them as 2020-01-31",
-}
 _JULIAN = re.compile(
     rf"({'|'.join(sorted(DAY_COUNTS, key=len, reverse=True))})jd"
     r"(?:[a-z_ ()]*[-+_\N{MINUS SIGN}\N{EN DASH}] *(\d[\d,]{3,}(?:\.\d+)?))?",
@@ -86,15 +82,10 @@ def _zero_of_dates(column: Column) -> float | None:
         return None
     if column.holds_dates or not np.isfinite(values := column.values(gaps=True)).any():
         return None
-    first, last = np.nanpercentile(values, [1, 99], method="nearest")  # a placeholder such as -99 is no date
-    for (low, high), complaint in _UNCLEAR_DATES.items():
-        if low <= first <= last < high:
-            raise InputError(f"the column {column.name!r} {complaint}")
-    middle = np.nanmedian(values)
-    is_dated = first > _SPREADSHEET_ZERO  # unlike seconds from the start of an observation
-    return next(
-        (zero for (low, high), zero in _DATE_SIZES.items() if is_dated and low <= middle < high), None
-    )
+    first, middle = np.nanpercentile(values, [10, 50])  # a placeholder such as -99 is no date
+    if first < _SPREADSHEET_ZERO:  # seconds from the start of an observation
+        return None
+    return next((zero for (low, high), zero in _DATE_SIZES.items() if low <= middle < high), None)
 
 
 def _stated_unit(column: Column) -> float | None:
