@@ -50,6 +50,10 @@ def fit_ipe(
 
     _, bands = min(map(validated, range(steps), width_factors), key=lambda trial: trial[0])
     minimum = best_delays(bands, kre.start_points(starts, guess.minimum.delays), guess.bounds)
+    for band in bands:
+        band.fit(minimum.delays)
+    converged = minimum.converged and all(band.converged and band.folds_converged for band in bands)
+    found = replace(guess, minimum=replace(minimum, converged=converged))
     rate = np.sum([band.rate_of_a(guess.rates[0][0].curve.times) for band in bands], axis=0)
 
     rng = np.random.default_rng(seed)
@@ -59,19 +63,14 @@ def fit_ipe(
         # Starting where a resampled KRE ends lets the draws visit competing peaks.
         start = kre.align(kre.resampled(guess.rates, rng), delay_range, starts, equal_flux).minimum.delays
         draws.append(best_delays([band.resampled(rng) for band in bands], [start], guess.bounds).delays)
-    return kre.delay_fit("ipe", replace(guess, minimum=minimum), draws, delay_range, rate, bands[0].width)
+    return kre.delay_fit("ipe", found, draws, delay_range, rate, bands[0].width)
 
 
 def best_delays(bands: Sequence[InnovationModel], starts: Sequence[Floats], bounds: Floats) -> DelayMinimum:
-    """Minimise Eq. 9, summed over the bands, and leave each band fitted at the minimum."""
+    """Minimise Eq. 9, summed over the bands."""
 
     def cost(delays: Floats) -> tuple[float, Floats]:
         costs, gradients = zip(*(band.fit(delays) for band in bands), strict=True)
         return sum(costs), np.sum(gradients, axis=0)
 
-    minimum = descend(cost, starts, bounds, bands[0].width)
-    cost(minimum.delays)
-    return replace(
-        minimum,
-        converged=minimum.converged and all(band.converged and band.folds_converged for band in bands),
-    )
+    return descend(cost, starts, bounds, bands[0].width)
