@@ -1,4 +1,4 @@
-"""The API and peer cells of features.py: python feature_calls.py lenslab|peer FEATURE FOLDER
+"""The API and peer cells of features.py: python feature_calls.py API|Peer FEATURE SMALL_FOLDER FOLDER
 
 Each function prepares a call and returns it. Each imports its own libraries, which count towards its memory.
 """
@@ -6,19 +6,29 @@ Each function prepares a call and returns it. Each imports its own libraries, wh
 import json
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from features import PAPER_PHOTONS, SIZES
+from features import BANDS, PAPER_PHOTONS, REDSHIFTS, SIZES
 from timing import peak_megabytes, timed
 
 import lenslab
 
 DELAY = 25.0
 BIN_WIDTH = 1.0  # of stingray's light curves; the flares last 3 to 30
-DEAP_GENERATIONS = 100  # each costs the same, so these are timed and scaled up
+DEAP_GENERATIONS = 100  # that are timed
+CHAIN, CHAIN_TIMED = 16 * 600, 50  # evaluations of a modest MCMC, and those that are timed
 LENS_FILES = [Path(f"{name}.fits") for name in ("image", "noise", "psf")]
+
+
+class Scaled(NamedTuple):
+    """A call that does a small part of the work, all of whose parts cost the same."""
+
+    call: Callable
+    factor: float
 
 
 def bright_rate(size):
@@ -37,6 +47,43 @@ def simulation(size):
 
 def delay(method, size):
     return partial(lenslab.estimate_delay, np.load("a.npy"), np.load("b.npy"), method=method)
+
+
+def counts(size):
+    return partial(lenslab.estimate_delay, *(lenslab.read_counts(f"{name}.counts.csv") for name in "ab"))
+
+
+def exposure(size):
+    images = (lenslab.read_events(f"{name}.exposed.npy", exposure="exposure.csv") for name in "ab")
+    return partial(lenslab.estimate_delay, *images)
+
+
+def banded_images():
+    return [
+        [lenslab.read_events(f"{name}.bands.parquet", energy=band.split(":")) for band in BANDS]
+        for name in "ab"
+    ]
+
+
+def light_curves(size):
+    return partial(lenslab.estimate_delay, *lenslab.read_light_curves("curves.csv").values())
+
+
+def samples(size):
+    """The last step of every fit."""
+    from lenslab.inversion.fit.posterior import explore_posterior
+
+    model = read_image(size)().fit().lens_model
+    return lambda: explore_posterior(model.solve(model.start), map)
+
+
+def quasar(size):
+    return partial(lenslab.read_lens_images("quasar.fits").fit, mass="power-law")
+
+
+def h0(size):
+    fit, curves = quasar(size), lenslab.read_light_curves("monitoring.csv")
+    return lambda: lenslab.measure_h0(fit(), curves, redshifts=tuple(map(float, REDSHIFTS))).summary()
 
 
 def read_image(size):
@@ -94,15 +141,18 @@ def stingray_simulation(size):
     return lambda: [EventList().simulate_times(Lightcurve(times, rate(times) * BIN_WIDTH)) for _ in "ab"]
 
 
-def stingray_correlation(names, size):
+def stingray_shift(streams):
     """One correlation of light curves, with no interval."""
     from delay_sources import DURATION
     from stingray import Lightcurve
     from stingray.crosscorrelation import CrossCorrelation
 
-    streams = [np.load(f"{name}.npy") for name in names]
     curve = partial(Lightcurve.make_lightcurve, dt=BIN_WIDTH, tseg=DURATION, tstart=0.0)
-    return lambda: CrossCorrelation(*map(curve, streams)).time_shift
+    return CrossCorrelation(*map(curve, streams)).time_shift
+
+
+def stingray_correlation(names, size):
+    return partial(stingray_shift, [np.load(f"{name}.npy") for name in names])
 
 
 def stingray_events(size):
@@ -128,14 +178,53 @@ def deap(blurred, size):
     from paper_image import LENS, paper_image
 
     model, image = paper_image(size.paper_side, blurred)
-    return partial(evolve_with_deap, model, LENS, image, DEAP_GENERATIONS, 0)
+    call = partial(evolve_with_deap, model, LENS, image, DEAP_GENERATIONS, 0)
+    return Scaled(call, size.generations / DEAP_GENERATIONS)
+
+
+def stingray_counts(size):
+    from stingray import Lightcurve
+    from stingray.crosscorrelation import CrossCorrelation
+
+    tables = [np.loadtxt(f"{name}.counts.csv", delimiter=",", skiprows=1).T for name in "ba"]
+    return lambda: CrossCorrelation(*(Lightcurve(start, counts) for start, _, counts in tables)).time_shift
+
+
+def stingray_bands(size):
+    pairs = [[band.times for band in pair] for pair in zip(*banded_images(), strict=True)]
+    return lambda: [stingray_shift(pair) for pair in pairs]
+
+
+def pycs(size):
+    from feature_inputs import CURVE_DELAY
+    from light_curve_speed import pycs_delays
+
+    return partial(pycs_delays, list(lenslab.read_light_curves("curves.csv").values()), [CURVE_DELAY])
+
+
+def chain(size):
+    """What any MCMC pays for lenslab's own log-posterior."""
+    model = read_image(size)().fit().lens_model
+    points = np.random.default_rng(0).normal(model.start, 3e-4, (CHAIN_TIMED, len(model.start)))
+    return Scaled(lambda: list(map(model.log_posterior, points)), CHAIN / CHAIN_TIMED)
+
+
+def lenstronomy_swarm(size):
+    from h0_speed import SHORT_LIKELIHOODS, SHORT_SWARM, SWARM, sequence
+
+    peer = sequence(lenslab.read_lens_images("quasar.fits"), quasar(size)())
+    return Scaled(partial(peer.fit_sequence, SHORT_SWARM), SWARM / SHORT_LIKELIHOODS)
 
 
 EVENT_FILES = {"read-fits": "a.evt", "read-text": "a.csv", "read-parquet": "a.parquet", "read-numpy": "a.npy"}
 CALLS = {
-    "lenslab": {
+    "API": {
         "simulation": simulation,
         **{method: partial(delay, method) for method in ("kre", "ipe", "bayes")},
+        "counts": counts,
+        "exposure": exposure,
+        "bands": lambda size: partial(lenslab.estimate_delay, *banded_images()),
+        "light-curves": light_curves,
         "echo": lambda size: partial(lenslab.find_echo, lenslab.read_events("echo.npy")),
         **{
             name: lambda size, path=path: partial(lenslab.read_events, path)
@@ -146,11 +235,17 @@ CALLS = {
         "ga-psf": genetic_with_psf,
         "linear": linear,
         "lens-search": lambda size: read_image(size)().fit,
+        "samples": samples,
+        "quasar": quasar,
+        "h0": h0,
         "figures": figure,
     },
-    "peer": {
+    "Peer": {
         "simulation": stingray_simulation,
         **dict.fromkeys(("kre", "ipe", "bayes"), partial(stingray_correlation, "ba")),
+        "counts": stingray_counts,
+        "bands": stingray_bands,
+        "light-curves": pycs,
         "echo": partial(stingray_correlation, ["echo", "echo"]),
         "read-fits": stingray_events,
         "read-text": partial(pandas_reader, "read_csv", "a.csv"),
@@ -159,20 +254,26 @@ CALLS = {
         "read-image": astropy_images,
         "ga": partial(deap, False),
         "ga-psf": partial(deap, True),
+        "samples": chain,
+        "quasar": lenstronomy_swarm,
     },
 }
 
 
-def cost(prepare, size, root):
-    os.chdir(Path(root, size.name))
-    call = prepare(size)
-    if size == SIZES[0]:
-        call()  # imports, and loads the compiled code
-    scale = size.generations / DEAP_GENERATIONS if getattr(prepare, "func", None) is deap else 1
-    return scale * timed(call)[1], peak_megabytes()
+def prepared(prepare, folder):
+    os.chdir(folder)
+    call = prepare(SIZES[folder.name])
+    return call if isinstance(call, Scaled) else Scaled(call, 1)
+
+
+def cost(prepare, small, folder):
+    work = prepared(prepare, small)
+    work.call()  # imports, and loads the compiled code
+    work = work if folder == small else prepared(prepare, folder)
+    return work.factor * timed(work.call)[1], peak_megabytes()
 
 
 if __name__ == "__main__":
-    caller, feature, root = sys.argv[1:]
-    prepare = CALLS[caller].get(feature)
-    print(json.dumps([prepare and cost(prepare, size, root) for size in SIZES]))
+    interface, feature, *folders = sys.argv[1:]
+    prepare = CALLS[interface].get(feature)
+    print(json.dumps(prepare and cost(prepare, *map(Path, folders))))

@@ -17,7 +17,8 @@ import lenslab
 
 SWARM = 200 * 200  # particles and steps
 WALKERS, STEPS = 10, 1000  # for each parameter; a modest chain
-SHORT = 20, 10
+SHORT_SWARM = [["PSO", {"sigma_scale": 1, "n_particles": 20, "n_iterations": 10}]]
+SHORT_LIKELIHOODS = 20 * (10 + 1)
 # The width of each parameter's start, and its bounds.
 RANGES = {
     **dict.fromkeys(("e1", "e2", "gamma1", "gamma2"), (0.02, -0.5, 0.5)),
@@ -81,8 +82,7 @@ if __name__ == "__main__":
     images = lenslab.read_lens_images(sys.argv[1])
     fit, own = timed(lambda: images.fit(mass="power-law"))
     peer = sequence(images, fit)
-    swarm = [["PSO", {"sigma_scale": 1, "n_particles": SHORT[0], "n_iterations": SHORT[1]}]]
-    _, short = timed(lambda: peer.fit_sequence(swarm))
-    each, free = short / (SHORT[0] * (SHORT[1] + 1)), peer.param_class.num_param()[0]
+    _, short = timed(lambda: peer.fit_sequence(SHORT_SWARM))
+    each, free = short / SHORT_LIKELIHOODS, peer.param_class.num_param()[0]
     print(f"lenslab: {own:.1f} s. lenstronomy: {1e3 * each:.0f} ms a likelihood, {free} parameters,")
     print(f"so {SWARM * each:.0f} s for the swarm and {WALKERS * free * STEPS * each:.0f} s for the chain")
