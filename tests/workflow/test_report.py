@@ -76,10 +76,12 @@ def test_the_report_is_whole_offline_and_fits_the_window(sampled, tmp_path, widt
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        shown = ("figures", "systems", "survey")
+        shown = ("figures", "systems", "survey", "h0")
         assert len(widths) == sum(len(list((sampled.results / part).rglob("*.png"))) for part in shown)
         assert min(widths) > 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator(".claims tbody tr").count() == len(sampled.table("claims"))
         assert ODD_NAME in page.locator("td").all_inner_texts()
+        (lens,) = sampled.table("h0").itertuples()
+        assert f"H0 = {lens.h0:.1f} ± " in page.locator("#h0 + p").inner_text()
     assert [url for url in requests if not url.startswith("data:")] == [address]

@@ -42,6 +42,8 @@ rule report:
             variants="results/inversion/ga_variants.parquet",
             systems="results/systems.parquet",
             survey="results/survey.parquet",
+            h0=rules.combine_h0.output.parquet if QUASARS else [],
+            h0_combined=rules.combine_h0.output.combined if QUASARS else [],
             row_figures=row_figures("systems", "survey"),
             figures=[
                 *rules.plot_delays.output,

@@ -16,6 +16,7 @@ from lenslab.io.atomic import WriteError, checksum, write_json, writing
 from lenslab.io.unlisted_products import unlisted_products
 
 SUMMARY_FILE, POSTERIOR_FILE, FIGURE_FILE = "fit.json", "posterior.parquet", "fit.png"
+COMBINED_FIGURE_FILE = "combined.png"  # of the H0 of several lenses
 _LEDGER = ".lenslab.json"
 
 

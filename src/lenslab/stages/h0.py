@@ -21,7 +21,7 @@ from lenslab.io.h0_tables import (
     read_stored_delays,
     write_h0_posterior,
 )
-from lenslab.io.products import FIGURE_FILE, POSTERIOR_FILE, SUMMARY_FILE
+from lenslab.io.products import COMBINED_FIGURE_FILE, FIGURE_FILE, POSTERIOR_FILE, SUMMARY_FILE
 from lenslab.pipeline.quasars import DELAYS, EXAMPLE, LENSES
 from lenslab.pipeline.samples import STORED_FIT, Row, fit_products
 from lenslab.plots.h0_fit import plot_h0_lenses
@@ -109,7 +109,7 @@ def _combine(job: Job, posteriors: dict[str, H0Posterior], left_out: list[str]) 
         if posteriors:
             combined = combine(list(posteriors.values()))
             record |= {"chi2": combined.chi2, "p_value": combined.p_value, "agree": bool(combined.posterior)}
-            save_figure(plot_h0_lenses(posteriors, combined), scratch / "combined.png")
+            save_figure(plot_h0_lenses(posteriors, combined), scratch / COMBINED_FIGURE_FILE)
             if combined.posterior:
                 record["h0"], record["h0_error"] = combined.posterior.h0
                 write_h0_posterior(scratch / "combined.parquet", combined.posterior, job.provenance)
