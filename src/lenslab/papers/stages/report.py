@@ -61,7 +61,9 @@ def _sample_figures(table: pd.DataFrame) -> list[tuple[str, str]]:
 
 def _h0(job: Job) -> dict[str, Any]:
     table, combined = job.read("h0"), json.loads(Path(job.inputs["h0_combined"][0]).read_bytes())
+    names = {Path(row.folder).name: row.name for row in table.itertuples()}
     return combined | {
+        "left_out": [names[folder] for folder in combined["left_out"]],
         "value": with_error(combined["h0"], combined["h0_error"]),
         "table": quasars_table(table),
         "figure": _embedded(Path("results/h0", COMBINED_FIGURE_FILE)) if combined["lenses"] else None,
