@@ -15,6 +15,6 @@ def as_numbers(values: ArrayLike, name: str, flags: bool = False) -> Floats:
             not flags
         ):  # these would turn into numbers that mean something else
             raise TypeError(f"got {given.dtype}")
-        return np.array(np.ma.filled(given.astype(float), np.nan))
+        return np.asarray(np.ma.filled(given.astype(float), np.nan))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be numbers: {error}") from error
