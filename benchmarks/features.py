@@ -38,7 +38,7 @@ class Size(NamedTuple):
     quasar_side: int  # the example has 75
 
 
-SMALL = Size("small", 1000, 32, 500, 106, 55, 500, 2, 75)
+SMALL = Size("small", 1000, 32, 500, 106, 55, 500, 3, 75)
 LARGE = Size("large", 10**6, 202, 50_000, 126, 333, 100_000, 50, 237)
 SIZES = {size.name: size for size in (SMALL, LARGE)}
 INTERFACES = ("API", "Command", "Workflow", "Peer")

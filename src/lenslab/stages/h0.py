@@ -109,7 +109,7 @@ def _combine(job: Job, posteriors: dict[str, H0Posterior], left_out: list[str]) 
         if posteriors:
             combined = combine(list(posteriors.values()))
             record |= {"chi2": combined.chi2, "p_value": combined.p_value, "agree": bool(combined.posterior)}
-            save_figure(plot_h0_lenses(posteriors, combined), scratch / COMBINED_FIGURE_FILE)
+            save_figure(plot_h0_lenses(_by_name(job, posteriors), combined), scratch / COMBINED_FIGURE_FILE)
             if combined.posterior:
                 record["h0"], record["h0_error"] = combined.posterior.h0
                 write_h0_posterior(scratch / "combined.parquet", combined.posterior, job.provenance)
@@ -120,3 +120,10 @@ def _combine(job: Job, posteriors: dict[str, H0Posterior], left_out: list[str]) 
                 )
     used = {"lenses": list(posteriors), "left_out": left_out, "omega_m": job.settings["omega_m"]}
     write_json(job.output("h0_combined.json"), record | used)
+
+
+def _by_name(job: Job, posteriors: dict[str, H0Posterior]) -> dict[str, H0Posterior]:
+    """Under the sheet's own names, unless only their folders tell two rows apart."""
+    rows = dict(job.settings["rows"])
+    named = {rows[folder]["name"]: posterior for folder, posterior in posteriors.items()}
+    return named if len(named) == len(posteriors) else posteriors
