@@ -50,9 +50,8 @@ def test_evidence_is_the_density_of_the_data_under_the_prior(bright_source):
 
     covariance = np.linalg.inv(design.T @ design + precision)
     np.testing.assert_allclose(solution.source_uncertainty.ravel() ** 2, covariance.diagonal())
-    assert solution.flux_uncertainty(np.ones((5, 6))) == pytest.approx(
-        np.sqrt(covariance.sum()) / solution.source.sum()
-    )
+    chosen = np.array([7, 2, 11])
+    np.testing.assert_allclose(solution.covariance_of(chosen), covariance[np.ix_(chosen, chosen)], rtol=1e-6)
 
 
 def test_the_strength_maximises_the_evidence(bright_source):

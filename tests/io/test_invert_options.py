@@ -6,13 +6,13 @@ import pytest
 from lenslab.cli.invert import invert
 from lenslab.errors import InputError
 from lenslab.io.invert_options import InvertOptions
-from lenslab.pipeline.samples import LAYOUTS
+from lenslab.pipeline.samples import LAYOUTS, data_files
 
 
 def test_the_sheet_takes_every_option_of_the_command_with_the_same_default():
     options = dict(inspect.signature(invert).parameters)
     del options["as_json"], options["out"]
-    assert set(options) - {"redshifts", "more_bands"} | {"z_lens", "z_source"} == {
+    assert set(options) - {"redshifts"} | {"z_lens", "z_source"} == {
         *LAYOUTS["survey"].files,
         *LAYOUTS["survey"].options,
     }
@@ -48,3 +48,10 @@ def test_redshifts_need_both_columns_and_exports_are_listed():
 def test_bad_cells_are_named(row, message):
     with pytest.raises(InputError, match=message):
         InvertOptions.from_row({"image": "a.fits"} | row).for_fitting()
+
+
+@pytest.mark.parametrize("cell", ["b v.fits[SCI,2], u.fits", "b v.fits[SCI,2];u.fits;"])
+def test_a_row_lists_more_bands_and_depends_on_their_files(cell):
+    row = {"image": "i.fits", "more_bands": cell}
+    assert InvertOptions.from_row(row).more_bands == [Path("b v.fits[SCI,2]"), Path("u.fits")]
+    assert {"i.fits", "b v.fits", "u.fits"} <= set(data_files("survey", row))

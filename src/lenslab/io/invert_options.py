@@ -21,7 +21,7 @@ _ASSIGNMENTS = {"fix": "NAME=VALUE", "bound": "NAME=LO:HI", "prior": "NAME=MEAN:
 
 @dataclass(frozen=True)
 class InvertOptions:
-    """Each field is an option of `lenslab invert` and, but for `more_bands`, a column of the sheet."""
+    """Each field is an option of `lenslab invert` and a column of the sheet."""
 
     image: Path
     more_bands: Sequence[Path] | None = None
@@ -111,10 +111,17 @@ class InvertOptions:
 
 
 OPTIONS = tuple(field.name for field in fields(InvertOptions))
-COLUMNS = (*(name for name in OPTIONS if name not in ("redshifts", "more_bands")), *_REDSHIFTS)
+COLUMNS = (*(name for name in OPTIONS if name != "redshifts"), *_REDSHIFTS)
+
+
+def band_files(cell: str) -> list[str]:
+    """Those that a cell of `more_bands` lists. A comma inside a FITS [extension] separates nothing."""
+    return [name.strip() for name in re.split(r"[,;](?![^\[]*\])", cell) if name.strip()]
 
 
 def _parsed(column: str, cell: str) -> Any:
+    if column == "more_bands":
+        return list(map(Path, band_files(cell)))
     if column in FILES:
         return Path(cell)
     if column in _NUMBERS + _REDSHIFTS:

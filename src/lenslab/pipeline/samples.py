@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lenslab.io.invert_options import COLUMNS, FILES
+from lenslab.io.invert_options import COLUMNS, FILES, band_files
 from lenslab.io.products import Products
 from lenslab.io.sheets import read_sheet
 from lenslab.io.timing_inputs import FILE_SELECTIONS, SELECTIONS, files_in
@@ -30,7 +30,7 @@ class SheetColumns(NamedTuple):
 
 
 IMAGE_COLUMNS = ("a", "b", "c", "d")
-_NOT_FOR_QUASARS = ("method", "seed", "h0", "omega_m", "z_lens", "z_source")
+_NOT_FOR_QUASARS = ("more_bands", "method", "seed", "h0", "omega_m", "z_lens", "z_source")
 LAYOUTS = {
     "systems": SheetColumns(
         "config/systems.csv",
@@ -90,6 +90,7 @@ def data_files(sheet: str, row: Row) -> list[str]:
     cells = [row[column] for column in LAYOUTS[sheet].files if column in row]
     if sheet in ("systems", "quasar_delays"):
         cells = [name for cell in cells for name in files_in(cell)]
+    cells += band_files(row.get("more_bands", ""))
     return list(dict.fromkeys(name for cell in cells for name in (cell, re.sub(r"\[[^\]]*\]$", "", cell))))
 
 

@@ -29,7 +29,8 @@ def fit_from(lens, seed=0, **constraints):
 def test_refinement_mends_a_wrong_lens_and_finds_a_neighbour_that_the_search_missed():
     constraints = Constraints.checked(MassModel.named("sie"), fixed={"shear": 0})
     best = search(field_of(ARCS + galaxy(1.5, -1)), constraints, map)[0]
-    wrong = replace(best, values={**best.values, "einstein_radius": 11.4, "axis_ratio": 0.8})
+    lens = best.fit.space.encode({**best.values, "einstein_radius": 11.4, "axis_ratio": 0.8})
+    wrong = replace(best, fit=best.fit.moved(np.r_[lens, best.fit.vector[len(lens) :]]))
     field = field_of(ARCS + galaxy(1.5, -1) + galaxy(-17, 15, 1.0))
     fit, state = refine(field, [wrong], constraints, map, silent)
     assert (fit.values["einstein_radius"], fit.values["axis_ratio"]) == pytest.approx((11, 0.7), abs=0.04)

@@ -144,10 +144,22 @@ def test_the_fit_is_the_peak_of_its_lens_model(fit):
     )
 
 
-def test_a_ring_too_wide_for_one_galaxy_is_not_secure(image):
-    fit = lenslab.fit_lens(image, 0.03, PSF, pixel_scale=0.27)
-    assert not fit.secure
-    assert [warning.partition(":")[0] for warning in fit.warnings] == ["wide"]
+def test_a_cuspy_source_gets_a_body_and_the_right_slope_flux_and_magnification():
+    mass = MASS | {"gamma": 1.85}
+    x, y = sky_points(12)
+
+    def sersic(x, y):
+        return 60 * np.exp(-5.67 * (np.hypot(x - 2.5, 1.3 * (y + 0.3)) / 2.5 + 1e-4) ** (1 / 3))
+
+    arcs = sersic(*LensModel(["EPL"]).ray_shooting(x, y, [mass]))
+    image = observed(arcs.reshape(4 * SIDE, 3, 4 * SIDE, 3).mean(axis=(1, 3)) + galaxy(1.5, -1))
+    fit = lenslab.fit_lens(image, 0.03, PSF, pixel_scale=0.08, mass="power-law")
+    assert fit.lens_model.bands[0].body
+    assert abs(fit.parameters["slope"] - 1.85) < 3 * fit.uncertainties["slope"] < 0.2
+    error = fit.uncertainties["magnification"] / fit.magnification
+    assert fit.magnification == pytest.approx(arcs.sum() / sersic(x, y).sum(), rel=3 * error)
+    flux = fit.source.sum() * (fit.source_grid.pixel_scale / 0.08) ** 2
+    assert flux == pytest.approx(fit.lensed_source.sum() / fit.magnification, rel=0.05)
 
 
 def ring_and_arms():

@@ -5,7 +5,8 @@ import pytest
 
 from lenslab.inversion.mass.constraints import Constraints
 from lenslab.inversion.mass.model import MassModel
-from lenslab.inversion.search.candidates import search
+from lenslab.inversion.search.bands import search_bands
+from lenslab.inversion.search.candidates import LIKELY, search
 from lenslab.inversion.search.galaxy import fit_galaxy
 from tests.inversion.skies import MASS, SOURCE, blob, field_of, galaxy, lensed_blob, observed, sky_points
 
@@ -33,9 +34,36 @@ def test_a_quad_scores_far_above_four_unrelated_galaxies():
     arcs = lensed_blob(MASS, SOURCE)[0]
     quad = best_of(arcs)
     assert quad.values["einstein_radius"] == pytest.approx(11, rel=0.02)
-    assert quad.is_lens
+    assert quad.log_odds > LIKELY
     others = sum(blob(*sky_points(4), x, y, 1.5) for x, y in [(14, 3), (9, -12), (-4, -17), (12, 16)])
-    assert best_of(others).score < quad.score / 4
+    assert best_of(others).log_odds < 0
+
+
+def test_a_small_ring_that_the_galaxy_half_absorbs_is_found():
+    ring = 0.8 * lensed_blob(MASS | {"theta_E": 6.0, "e1": 0.03, "e2": 0.02}, (2.3, -0.8, 1.0))[0]
+    assert best_of(ring + galaxy(1.5, -1, 4.0)).values["einstein_radius"] == pytest.approx(6, rel=0.04)
+
+
+def test_ripples_in_a_bright_galaxy_are_no_ring():
+    x, y = sky_points(4)
+    radius = np.hypot(x - 1.5, y + 1)
+    assert not best_of(6 * np.exp(-radius / 6) * (1 + 0.04 * np.sin(7 * np.log(radius + 3)))).is_lens
+
+
+def test_a_bright_galaxy_is_not_taken_for_an_arc_of_its_faint_neighbour():
+    best = best_of(galaxy(1.5, -1, 5.0) + galaxy(12, 3, 0.7))
+    assert best.log_odds < LIKELY
+    assert best.galaxy.deflector[:2] == pytest.approx((1.5, -1), abs=0.5)
+
+
+def test_a_blue_band_finds_the_lens_that_the_galaxy_hides_in_the_red():
+    arcs = lensed_blob(MASS, (7.5, -2.0, 1.0))[0]
+    red = field_of(0.06 * arcs + galaxy(1.5, -1, 6.0))
+    blue = field_of(np.rot90(arcs + galaxy(1.5, -1, 0.8)), seed=1)
+    assert search(red, Constraints(SIE), map)[0].log_odds < 0
+    best = search_bands(red, [blue], Constraints(SIE), map)[0]
+    assert best.log_odds > LIKELY
+    assert best.values["einstein_radius"] == pytest.approx(11, rel=0.12)
 
 
 @pytest.mark.parametrize(

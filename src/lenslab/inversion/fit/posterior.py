@@ -55,8 +55,8 @@ def explore_posterior(fit: ModelFit, mapper: Mapper) -> LensPosterior:
 
     fit = fit.unframed()
     band, samples = fit.first, described_samples(fit.space, fit.values, vectors)
-    flux = rng.lognormal(0, min(band.solution.flux_uncertainty(band.mesh.areas), 1), SAMPLES)
-    samples["magnification"] = (band.magnification(band.source) + magnifications) / flux
+    flux = rng.lognormal(0, min(band.flux_uncertainty, 1), SAMPLES)
+    samples["magnification"] = (band.magnification + magnifications) / flux
     return LensPosterior(fit, samples, converged and all(band.solution.converged for band in fit.bands))
 
 
@@ -144,7 +144,7 @@ class _Probes:
         vectors = self.fit.space.box.clip(self.vector + np.vstack([wanted, -wanted]) @ self.axes)
 
         def measures(fit: ModelFit) -> Floats:
-            return np.array([fit.marginal_cost, fit.prior_cost, fit.first.magnification(fit.first.source)])
+            return np.array([fit.marginal_cost, fit.prior_cost, fit.first.magnification])
 
         changes = np.array(list(self.mapper(lambda vector: measures(self.fit.moved(vector)), vectors)))
         allowed = np.isfinite(changes).all(axis=1)

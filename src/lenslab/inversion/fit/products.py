@@ -9,10 +9,11 @@ from lenslab.inversion.fit.posterior import LensPosterior
 from lenslab.inversion.fit.result import LensFit
 from lenslab.inversion.fit.state import FitState
 from lenslab.inversion.fit.verdicts import Verdict
+from lenslab.inversion.imaging.grid import Grid
 from lenslab.inversion.imaging.observation import Observation
+from lenslab.inversion.light.source_frame import plain_grid
 from lenslab.inversion.model.image_model import ImageFit
 from lenslab.inversion.search.candidates import CandidateLens
-from lenslab.inversion.search.structure import Structure
 
 
 def lens_fit(
@@ -22,28 +23,29 @@ def lens_fit(
     state: FitState,
     posterior: LensPosterior,
     method: str,
-    source: Floats,
-    source_uncertainty: Floats,
+    band: ImageFit,
+    scatter: Floats,
     notes: Sequence[str],
 ) -> LensFit:
-    """The fit multiplied the noise of `whole` by `noise_factor`. `notes` are warnings that are no doubts."""
+    """`band` holds the source to report, and `scatter` is that of its pixels.
+
+    The fit multiplied the noise of `whole` by `noise_factor`. `notes` are warnings that are no doubts.
+    """
     fit, samples, converged = posterior
-    band, field = fit.first, candidates[0].galaxy.field
-    fitted, lens_light, arcs = _on_whole_image(whole, band, state, source)
+    field = candidates[0].galaxy.field
+    fitted, lens_light, arcs = _on_whole_image(whole, band, state)
     residuals = whole.minus(lens_light + arcs).image * np.sqrt(whole.weights)
     freedom = fitted.sum() - band.parameter_count - len(fit.vector)
     reduced_chi2 = float(np.sum(residuals[fitted] ** 2) / max(freedom, 1))
     uncertainties = {name: float(np.std(drawn - drawn[0])) for name, drawn in samples.items()}
 
-    sharp = field.grid.holding(band.sharp_arcs(band.source), state.region.grid)
-    explained = Structure(candidates[0].galaxy).explained(band.framed.lens, sharp)
     against_sky = reduced_chi2 / noise_factor**2
-    verdict = Verdict(fit, candidates, explained, against_sky, uncertainties["einstein_radius"], converged)
-    doubts, source_grid = verdict.doubts, band.mesh.plain
+    verdict = Verdict(fit, candidates, against_sky, uncertainties["einstein_radius"], converged)
+    doubts, (source_grid, source, source_uncertainty) = verdict.doubts, _on_plain_grid(band, scatter)
     return LensFit(
         mass=fit.space.model.name,
         method=method,
-        parameters={**fit.values, "magnification": band.magnification(source)},
+        parameters={**fit.values, "magnification": band.magnification},
         uncertainties=uncertainties,
         units={**fit.space.model.units, "magnification": ""},
         reduced_chi2=reduced_chi2,
@@ -56,8 +58,8 @@ def lens_fit(
         lens_model=fit.model,
         samples=samples,
         source_grid=source_grid,
-        source=band.mesh.on_plain(source),
-        source_uncertainty=band.mesh.on_plain(source_uncertainty),
+        source=source,
+        source_uncertainty=source_uncertainty,
         observation=field,
         grid=whole.grid,
         image=whole.image,
@@ -68,13 +70,25 @@ def lens_fit(
     )
 
 
-def _on_whole_image(
-    whole: Observation, band: ImageFit, state: FitState, source: Floats
-) -> tuple[Bools, Floats, Floats]:
+def _on_whole_image(whole: Observation, band: ImageFit, state: FitState) -> tuple[Bools, Floats, Floats]:
     """Which pixels were fitted, the unlensed light and the arcs, in the shape of the user's image."""
     region = state.region
-    arcs = band.band.forward.render(band.framed, source) + state.wings + band.psf_correction
+    arcs = band.arcs + state.wings + band.psf_correction
     lens_light = state.foreground.light.extrapolated(whole.camera)
     lens_light[whole.grid.window_of(region.grid)] = band.unlensed - band.psf_correction
     fitted = whole.grid.holding(region.weights > 0, region.grid)
     return fitted, lens_light, whole.grid.holding(arcs, region.grid)
+
+
+def _on_plain_grid(band: ImageFit, scatter: Floats) -> tuple[Grid, Floats, Floats]:
+    """Equal pixels that hold the source, its brightness there, and the standard deviation of that."""
+    mesh, body = band.mesh, band.body
+    if body is None:
+        return mesh.plain, mesh.on_plain(band.source), mesh.on_plain(scatter)
+    corners = body.light.vector[:2, None] + body.reach * np.array([-1, 1])
+    grid = plain_grid(np.hstack([np.reshape(mesh.points(), (2, -1)), corners]), mesh.grid.pixel_scale)
+    gaussians, (x, y) = body.on(grid), grid.points()
+    covariance = band.solution.covariance_of(band.body_start + np.arange(len(gaussians)))
+    variance = np.sum(np.tensordot(covariance, gaussians, 1) * gaussians, axis=0).clip(0)
+    brightness = mesh.read(band.source, x, y) + np.tensordot(body.amplitudes, gaussians, 1)
+    return grid, brightness, np.sqrt(mesh.read(scatter, x, y) ** 2 + variance)

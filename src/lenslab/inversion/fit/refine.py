@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from lenslab.arrays import Floats
 from lenslab.inversion.fit.beginning import first_state, other_starts
+from lenslab.inversion.fit.registration import nudged
 from lenslab.inversion.fit.rounds import one_round
 from lenslab.inversion.fit.state import FitState
 from lenslab.inversion.imaging.observation import Observation
 from lenslab.inversion.mass.constraints import Constraints
+from lenslab.inversion.model.image_model import ImageFit
 from lenslab.inversion.model.lens_model import ModelFit
 from lenslab.inversion.search.candidates import CandidateLens
 from lenslab.inversion.threads import Mapper
@@ -17,6 +21,8 @@ from lenslab.progress import Progress
 ROUNDS = 3  # the first finds the lens, the second its neighbours, and the last trusts the noise
 LENS_STEPS = 10  # of Gauss-Newton in a round; the posterior finishes what they leave
 ADAPTATIONS = 4  # twice what most sources take
+NUDGES = 4  # each removes about half of what a band is out of register
+IN_REGISTER = 0.5  # of the error that the fit allows for
 SETTLED = 0.15  # in chi-squared for each degree of freedom: a prior gains this much by following noise
 
 
@@ -42,11 +48,19 @@ def refine(
 
 def with_bands(fit: ModelFit, state: FitState, others: Sequence[Observation], mapper: Mapper) -> ModelFit:
     """Fitted together with these registered bands, each with a source and unlensed light of its own."""
-    bands = list(fit.bands)
-    for other in others:
-        rough, own = one_round(state.after(fit).in_band(other), mapper, final=False)
-        bands.append(one_round(own.after(rough), mapper, final=True, shifted=True)[0].first)
-    return _settled(replace(fit, bands=tuple(bands)).improved(LENS_STEPS))
+    bands = (_other_band(state.after(fit), other, mapper) for other in others)
+    return _settled(replace(fit, bands=(*fit.bands, *bands)).improved(LENS_STEPS))
+
+
+def _other_band(state: FitState, band: Observation, mapper: Mapper) -> ImageFit:
+    """It was registered by the first band's source, and is nudged until it suits its own."""
+    for _ in range(NUDGES):
+        rough, own = one_round(state.in_band(band), mapper, final=False)
+        fit = one_round(own.after(rough), mapper, final=True, shifted=True)[0].first
+        if np.abs(amounts := fit.amplitudes[:3]).max() < IN_REGISTER:
+            break
+        band = nudged(band, state.space.main, amounts)
+    return fit
 
 
 def _settled(fit: ModelFit) -> ModelFit:

@@ -10,6 +10,7 @@ from lenslab.arrays import Floats
 from lenslab.inversion.imaging.distortion import Distortion
 from lenslab.inversion.imaging.grid import Grid
 from lenslab.inversion.imaging.observation import Observation
+from lenslab.inversion.light.departures import SHIFT_ERROR, TURN_ERROR
 from lenslab.inversion.mass.space import Deflector
 from lenslab.inversion.search.galaxy import fit_galaxy
 from lenslab.inversion.search.peaks import central_peaks
@@ -27,8 +28,20 @@ def registered(band: Observation, arcs: Floats, grid: Grid, lens: Deflector) -> 
     gain, matrix, centre = max(matches, key=lambda match: match[0])
     if gain < SEEN:
         return None
-    nominal = np.reshape(replace(band.grid, distortion=None).points(), (2, -1))
     true = matrix @ (np.reshape(band.grid.points(), (2, -1)) - centre[:, None]) + [[lens.x], [lens.y]]
+    return _placed(band, true)
+
+
+def nudged(band: Observation, lens: Deflector, amounts: Floats) -> Observation:
+    """Moved by these amounts of each of the `registration_errors`."""
+    (x, y), centre = band.grid.points(), complex(lens.x, lens.y)
+    shift = SHIFT_ERROR * band.grid.pixel_scale * complex(*amounts[:2])
+    true = centre + shift + (x + 1j * y - centre).ravel() * np.exp(1j * TURN_ERROR * amounts[2])
+    return _placed(band, np.array([true.real, true.imag]))
+
+
+def _placed(band: Observation, true: Floats) -> Observation:
+    nominal = np.reshape(replace(band.grid, distortion=None).points(), (2, -1))
     moved = replace(band.grid, distortion=Distortion.through(nominal, true))
     return replace(band, camera=replace(band.camera, grid=moved))
 

@@ -12,7 +12,7 @@ from lenslab.arrays import Bools, Floats
 from lenslab.inversion.fit.foreground import Foreground
 from lenslab.inversion.fit.state import ARC_ERROR, FitState
 from lenslab.inversion.imaging.grid import Grid
-from lenslab.inversion.light.departures import psf_errors
+from lenslab.inversion.light.departures import psf_errors, registration_errors
 from lenslab.inversion.light.source_frame import SourceFrame, SourceMesh
 from lenslab.inversion.light.source_grid import mesh_around, prior_following
 from lenslab.inversion.linear.evidence import SourcePrior
@@ -97,7 +97,10 @@ def _fine_fit(state: FitState, wide: ImageFit, final: bool, shifted: bool, mappe
     )
     templates = state.foreground.templates(state.space.main)
     if final:
-        templates = templates.with_psf_errors(psf_errors(state.arcs, state.region.resolution, shifted))
+        templates = templates.with_psf_errors(psf_errors(state.arcs, state.region.resolution))
+    if shifted:
+        errors = registration_errors(state.arcs, state.region.grid, state.space.main)
+        templates = templates.with_psf_errors(errors)
 
     def on(mesh: SourceMesh) -> ModelFit:
         frame = SourceFrame.of(state.region.grid, wide.arcs, state.space.lens(state.vector), mesh)

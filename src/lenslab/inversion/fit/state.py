@@ -56,7 +56,7 @@ class FitState:
         """With the lens and the arcs of this fit."""
         band = fit.first
         reach = max(float(np.ptp(axis)) for axis in band.mesh.points()) / 2
-        sharp = band.sharp_arcs(band.source)
+        sharp = band.sharp_arcs()
         return replace(self, vector=fit.vector, sharp_arcs=sharp, source_reach=reach, fit=band)
 
     def in_band(self, field: Observation) -> "FitState":
@@ -64,7 +64,7 @@ class FitState:
         assert self.fit is not None
         main, grid = self.space.main, self.region.grid
         region = oversampled(field.around(main.x, main.y, max(grid.shape) * grid.pixel_scale / 2))
-        sharp = replace(self.fit.band.forward, camera=region.camera).sharp(self.fit.framed, self.fit.source)
+        sharp = self.fit.sharp_arcs(region.camera)
         arcs, galaxy = region.camera.blur(sharp), finer(self.foreground.galaxy, region)
         rough = region.tolerating(GALAXY_ERROR * region.smoothed())
         light = UnlensedLight.of(rough, [*galaxy, *self.foreground.neighbours])

@@ -12,6 +12,7 @@ from lenslab.inversion.fit.products import lens_fit
 from lenslab.inversion.fit.refine import refine, with_bands
 from lenslab.inversion.fit.registration import registered
 from lenslab.inversion.fit.result import LensFit
+from lenslab.inversion.fit.smooth_body import with_bodies
 from lenslab.inversion.imaging.distortion import Distortion
 from lenslab.inversion.imaging.inputs import calibrated, observe, search_reach, search_window, with_whole_psf
 from lenslab.inversion.imaging.noise import NoiseCalibration
@@ -24,7 +25,7 @@ from lenslab.inversion.mass.space import Deflector
 from lenslab.inversion.model.image_model import ImageFit
 from lenslab.inversion.quasar.configuration import find_quasar
 from lenslab.inversion.quasar.result import fit_quasar
-from lenslab.inversion.search.candidates import search
+from lenslab.inversion.search.bands import search_bands
 from lenslab.inversion.threads import thread_map
 from lenslab.progress import Progress, silent
 
@@ -93,7 +94,10 @@ def fit_lens(
         if quasar:
             cause = "none is seen" if psf is not None else "without a PSF none can be told from a galaxy"
             raise NoLensError(f"no lensed quasar found: it needs two or four point images, and {cause}")
-        candidates = search(field, constraints, mapper)
+        fields = [
+            calibrated(other.cropped(search_window(other, Constraints(model))))[0] for other in other_bands
+        ]
+        candidates = search_bands(field, fields, constraints, mapper)
         if not (candidates[0].is_lens or assume_lens or constraints.place_the_lens):
             raise NoLensError(
                 "no lens found: nothing in the image looks like several images of one source"
@@ -109,15 +113,18 @@ def fit_lens(
             for number, other in enumerate(others, 2)
             if not other
         ]
+        if method == "linear":
+            fit = with_bodies(fit)
         progress("Measuring uncertainties", 0.75)
         posterior = explore_posterior(fit, mapper)
         band = posterior.best.first
-        source = band.source, band.solution.source_uncertainty
+        scatter = band.solution.source_uncertainty
         if method == "ga":
             progress("Evolving the source", 0.9)
-            source = evolved_source(band, seed, mapper)
+            source, scatter = evolved_source(band, seed, mapper)
+            band = band.with_source(source)
         notes = [*unseen, *_notes_on_input(calibration, noise is None, psf is None)]
-        return lens_fit(whole, calibration.factor, candidates, state, posterior, method, *source, notes)
+        return lens_fit(whole, calibration.factor, candidates, state, posterior, method, band, scatter, notes)
 
 
 def _in_register(other: Observation, first: ImageFit, lens: Deflector) -> Observation | None:

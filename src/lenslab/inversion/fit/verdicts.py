@@ -6,34 +6,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from lenslab.inversion.model.lens_model import ModelFit
-from lenslab.inversion.search.candidates import CandidateLens, same_size
-from lenslab.inversion.search.structure import Explained
+from lenslab.inversion.search.candidates import LIKELY, CandidateLens, same_size
 
 # What makes a fit poor.
 POOR_CHI2 = 1.5  # reduced, against the calibrated noise
 POOR_ARCS = 2.0  # root-mean-square significance of the residuals on the arcs; noise alone gives 1
 ON_ARCS = 0.1  # of their peak
 
-# What a secure fit needs. Gains are in units of chi-squared.
-SECURE = 200.0  # the score, with the counter-images counted twice more: ordinary galaxies seldom reach it
-# The least gain, and the least share of the predicted gain, from the counter-images. A dusty or discy galaxy
-# can hide most of an inner image.
-COUNTER_IMAGES, AS_PREDICTED = 9.0, 0.3
-# The least gain, and the least share of the total, from lopsided light: more than pixels gain from noise.
-LOPSIDED, LOPSIDED_SHARE = 50.0, 0.25
-CLOSE_RIVAL = 0.67  # the share of the best score at which a lens of another size is a real alternative
-WIDEST_GALAXY = 2.5  # arcseconds: the Einstein radius of about 400 km/s, halfway to its source
+# What a secure fit needs.
+# The least gain in chi-squared, and the least share of the arcs' whole gain, from lopsided light.
+LOPSIDED, LOPSIDED_SHARE = 30.0, 0.25
+CLOSE_RIVAL = 0.1  # the odds, against the best lens's, at which one of another size is a real alternative
 LOOSE_RADIUS = 0.05  # its fractional error: a third of what would make a catalogue's entry wrong
 UNLIKELY_MASS = 25.0  # -2 log-prior, which fewer than one real lens in 100 exceeds
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """`candidates` are the search's, and `explained` is by the final arcs."""
+    """`candidates` are the search's."""
 
     fit: ModelFit
     candidates: Sequence[CandidateLens]
-    explained: Explained
     reduced_chi2: float  # against the calibrated noise
     radius_error: float
     converged: bool
@@ -56,25 +49,20 @@ class Verdict:
     def doubts(self) -> list[str]:
         """One line for each reason not to take the fit unseen."""
         fit, (best, *rivals) = self.fit, self.candidates
-        total, counter_images, predicted, lopsided = self.explained
+        arcs = best.galaxy.field.grid.holding(fit.first.arcs, fit.first.band.observation.grid)
+        total, lopsided = best.structure.lopsided(arcs)
         lines = [f"poor fit: {misfit}"] if (misfit := self.misfit) else []
         lines += [f"{name} ended at its bound" for name in fit.space.at_bounds(fit.vector)]
-        if best.score + 2 * counter_images < SECURE or best.saving < 0:
+        if best.log_odds < LIKELY:
             lines.append("weak detection: unrelated galaxies would explain the image about as well as a lens")
-        elif counter_images < max(COUNTER_IMAGES, AS_PREDICTED * predicted):
-            lines.append(
-                "weak detection: the counter-image is faint, or unlike the one that the lens predicts"
-            )
         elif lopsided < max(LOPSIDED, LOPSIDED_SHARE * total):
             lines.append("symmetric: the arcs could be the galaxy's own ring or spiral arms")
         if best.galaxy.is_negative:
             lines.append("negative: the image's strongest features are darker than its sky")
-        close = (rival.values for rival in rivals if rival.score > max(CLOSE_RIVAL * best.score, 0))
+        close = (rival.values for rival in rivals if np.exp(rival.log_odds - best.log_odds) > CLOSE_RIVAL)
         if rival := next((rival for rival in close if not same_size(rival, fit.values)), None):
             radius = rival["einstein_radius"]
             lines.append(f"ambiguous: a lens of Einstein radius {radius:.2g} fits the image about as well")
-        if fit.values["einstein_radius"] > WIDEST_GALAXY:
-            lines.append("wide: a ring this large needs a group of galaxies, and takes in chance alignments")
         if self.radius_error > LOOSE_RADIUS * fit.values["einstein_radius"]:
             lines.append("loose: the images leave the Einstein radius uncertain")
         if fit.space.surprise(fit.vector) > UNLIKELY_MASS:

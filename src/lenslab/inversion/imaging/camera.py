@@ -49,6 +49,10 @@ class Camera:
         blurred = fft.irfft2(fft.rfft2(images, padded) * transfer, padded)
         return blurred[..., top : top + rows, left : left + columns]
 
+    def observe(self, brightness: Floats) -> Floats:
+        """What the pixels record of a surface brightness at the `rays`, or of a stack of them."""
+        return self.blur(brightness.mean(axis=-3))
+
     def blur_extended(self, images: Floats) -> Floats:
         """Like `blur`, for light that carries on beyond the edges."""
         return self.blur(images) / self._coverage

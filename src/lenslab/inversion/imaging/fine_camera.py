@@ -14,6 +14,7 @@ from lenslab.arrays import Complexes, Floats
 from lenslab.inversion.imaging.camera import Camera
 from lenslab.inversion.imaging.grid import Grid
 
+RAYS = 70_000  # beyond this many, the fine grid has 2 samples across a pixel and not 3
 KNEE = 0.03  # of the PSF's peak
 MARGIN = 4  # pixels beyond the edge from which light is blurred in
 
@@ -27,8 +28,9 @@ class FineCamera:
     factor: int
 
     @classmethod
-    def of(cls, camera: Camera, factor: int) -> "FineCamera":
+    def of(cls, camera: Camera, factor: int | None = None) -> "FineCamera":
         """The PSF is interpolated on a scale that is logarithmic in its core, which would otherwise ring."""
+        factor = factor or (3 if 9 * camera.grid.size < RAYS else 2)
         samples = np.indices([factor * (side - 1) + 1 for side in camera.psf.shape]) / factor
         knee = KNEE * camera.psf.max()
         fine = ndimage.map_coordinates(np.arcsinh(camera.psf / knee), samples, mode="mirror")
@@ -57,6 +59,10 @@ class FineCamera:
         return fft.irfft(fft.ifft(spectra * self._transfer, axis=-2)[..., rows, :], self._padded[1])[
             ..., columns
         ]
+
+    def observe(self, brightness: Floats) -> Floats:
+        """What the pixels record of a surface brightness at the `rays`, or of a stack of them."""
+        return self.image(self.spectrum(brightness))
 
     def through_bumps(self, spectrum: Complexes, width: float, offsets: Floats) -> Floats:
         """The image through each PSF that is one Gaussian of unit height. All lengths are in fine samples."""

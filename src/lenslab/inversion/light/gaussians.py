@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lenslab.arrays import Floats
 from lenslab.inversion.gauss_newton import Box
@@ -26,6 +27,12 @@ def squared_distance(x: Floats, y: Floats, covariance: Floats) -> Floats:
     (xx, xy), (_, yy) = covariance.tolist()
     determinant = xx * yy - xy**2
     return (yy / determinant * x - 2 * xy / determinant * y) * x + xx / determinant * y**2
+
+
+def concentric(squared_radii: Floats, widths: ArrayLike) -> Floats:
+    """A stack of Gaussians with peaks of 1, one for each standard deviation."""
+    exponents = np.multiply.outer(-0.5 / np.square(widths), squared_radii)
+    return np.exp(np.maximum(exponents, -50, out=exponents), out=exponents)  # exp is slow to underflow
 
 
 def widths_up_to(widest: float, pixel_scale: float, ratio: float) -> tuple[float, ...]:
@@ -59,6 +66,10 @@ class MultiGaussian:
     def at(self, vector: Floats) -> "MultiGaussian":
         x, y, e1, e2 = vector.tolist()
         return replace(self, x=x, y=y, shape=complex(e1, e2))
+
+    def squared_radii(self, x: Floats, y: Floats) -> Floats:
+        """Of the ellipses through these positions."""
+        return squared_distance(x - self.x, y - self.y, shape_matrix(self.shape))
 
     def templates(self, camera: Camera) -> Floats:
         """One image for each width, as the camera sees it."""

@@ -72,14 +72,18 @@ class SourceMesh:
 
     @property
     def plain(self) -> Grid:
-        """Equal pixels over the same area, as small as the smallest of these unless that takes too many."""
-        if self.focus is None:
-            return self.grid
-        points = np.reshape(self.points(), (2, -1))
-        low, high = points.min(axis=1), points.max(axis=1)
-        scale = max(self.grid.pixel_scale, float(max(high - low)) / MAX_PLAIN_SIDE)
-        columns, rows = (np.round((high - low) / scale).astype(int) + 1).tolist()
-        return Grid((rows, columns), scale, tuple(((low + high) / 2).tolist()))
+        """Equal pixels over the same area."""
+        return (
+            plain_grid(np.reshape(self.points(), (2, -1)), self.grid.pixel_scale) if self.focus else self.grid
+        )
+
+
+def plain_grid(points: Floats, finest: float) -> Grid:
+    """Equal pixels that cover these points, of side `finest` unless that takes too many."""
+    low, high = points.min(axis=1), points.max(axis=1)
+    scale = max(finest, float(max(high - low)) / MAX_PLAIN_SIDE)
+    columns, rows = (np.round((high - low) / scale).astype(int) + 1).tolist()
+    return Grid((rows, columns), scale, tuple(((low + high) / 2).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +95,19 @@ class FramedLens:
     offset: Floats
     mesh: SourceMesh
 
-    def deflection(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    def landing(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Where rays meet the plane of the mesh."""
         (xx, xy), (yx, yy) = self.matrix.tolist()
         shift_x, shift_y = self.offset.tolist()
         u, v = trace(self.lens, x, y)
-        u, v = self.mesh.onto_grid(xx * u + xy * v + shift_x, yx * u + yy * v + shift_y)
+        return xx * u + xy * v + shift_x, yx * u + yy * v + shift_y
+
+    def unframed(self, position: Floats) -> Floats:
+        """Where a position in the plane of the mesh lies in the lens's own source plane."""
+        return np.linalg.solve(self.matrix, position - self.offset)
+
+    def deflection(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        u, v = self.mesh.onto_grid(*self.landing(x, y))
         return x - u, y - v
 
 

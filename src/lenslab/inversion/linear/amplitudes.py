@@ -27,12 +27,16 @@ class TemplateFit:
     gram: Floats
 
     @classmethod
-    def of(cls, observation: Observation, templates: Floats, signed: int) -> "TemplateFit":
+    def of(cls, observation: Observation, templates: Floats, signed: int, drawn: int = 0) -> "TemplateFit":
+        """The first `drawn` amplitudes have unit Gaussian priors, whose cost counts as chi-squared."""
         inverse_noise = np.sqrt(observation.weights).ravel()
         design = templates.reshape(len(templates), -1) * inverse_noise
-        return cls(
-            design, observation.image.ravel() * inverse_noise, inverse_noise, signed, design @ design.T
-        )
+        gram = design @ design.T + np.diag(np.arange(len(design)) < drawn)
+        return cls(design, observation.image.ravel() * inverse_noise, inverse_noise, signed, gram)
+
+    def minus(self, image: Floats) -> "TemplateFit":
+        """To what this image leaves of the same observation."""
+        return replace(self, target=self.target - image.ravel() * self.inverse_noise)
 
     def extended(self, templates: Floats) -> "TemplateFit":
         """With a few more templates at the end."""

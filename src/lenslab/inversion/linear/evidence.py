@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from lenslab.arrays import Floats
+from lenslab.arrays import Floats, Ints
 from lenslab.inversion.linear.nonnegative import cholesky, solve_nonnegative
 from lenslab.inversion.linear.normal_equations import NormalEquations
 
@@ -66,10 +66,12 @@ class LinearSolution:
         """The standard deviation of each pixel, for a known lens and without the bound at zero."""
         return np.sqrt(self._covariance.diagonal()).reshape(self.source.shape)
 
-    def flux_uncertainty(self, areas: Floats) -> float:
-        """The standard deviation of the flux in pixels of these areas, as a share of it."""
-        whitened = solve_triangular(self._factor, areas.ravel(), lower=True, check_finite=False)
-        return float(np.linalg.norm(whitened) / (np.sum(areas * self.source) or np.inf))
+    def covariance_of(self, chosen: Ints) -> Floats:
+        """Of these amplitudes, with all others integrated out. Any that is held at zero has none."""
+        free = np.flatnonzero(self.amplitudes)
+        picking = np.equal.outer(free, chosen).astype(float)
+        whitened = solve_triangular(cholesky(self.matrix, free), picking, lower=True, check_finite=False)
+        return whitened.T @ whitened
 
     @cached_property
     def effective_pixels(self) -> float:

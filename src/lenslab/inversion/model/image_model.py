@@ -14,6 +14,7 @@ from lenslab.inversion.gauss_newton import Box, Parabola, derivatives
 from lenslab.inversion.imaging.camera import Camera
 from lenslab.inversion.imaging.grid import Grid
 from lenslab.inversion.imaging.observation import Observation
+from lenslab.inversion.light.source_body import SourceBody
 from lenslab.inversion.light.source_frame import FramedLens, SourceFrame, SourceMesh
 from lenslab.inversion.light.source_grid import prior_following
 from lenslab.inversion.light.unlensed import SKY_TERMS, sky_templates
@@ -45,7 +46,7 @@ class Templates(NamedTuple):
             np.concatenate([drawn, self.images]),
             self.signed + len(drawn),
             self.drawn + len(drawn),
-            len(drawn),
+            self.of_psf + len(drawn),
         )
 
 
@@ -62,6 +63,7 @@ class ImageModel:
     prior: SourcePrior = field(repr=False)
     strength: float | None = None
     guess: Floats | None = field(default=None, repr=False)  # of the amplitudes, which only saves time
+    body: SourceBody | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -80,15 +82,16 @@ class ImageModel:
 
     def solve(self, lens: Lens) -> "ImageFit":
         framed, observation = self.frame.framed(lens), self.observation
-        equations = normal_equations(
-            self.forward, framed, observation.image, observation.weights, self.templates.images
-        )
+        images = self.templates.images
+        if self.body:
+            images = np.concatenate([images, self.body.templates(framed)])
+        equations = normal_equations(self.forward, framed, observation.image, observation.weights, images)
         drawn = self.prior.envelope.size + np.arange(self.templates.drawn)
         equations.hessian[drawn, drawn] += 1
         if self.strength is None:
-            return ImageFit(self, framed, solve_source(equations, self.prior, self.templates.signed))
+            return ImageFit(self, framed, images, solve_source(equations, self.prior, self.templates.signed))
         solution = solve_at_strength(equations, self.prior, self.strength, self.templates.signed, self.guess)
-        return ImageFit(self, framed, solution)
+        return ImageFit(self, framed, images, solution)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,7 @@ class ImageFit:
 
     band: ImageModel
     framed: FramedLens  # the lens, onto the source's grid
+    images: Floats  # the band's templates, then those of any body
     solution: LinearSolution
 
     @property
@@ -109,12 +113,26 @@ class ImageFit:
 
     @cached_property
     def arcs(self) -> Floats:
-        return self.band.forward.render(self.framed, self.source)
+        body = np.tensordot(self.solution.amplitudes[self.body_start :], self.body_images, 1)
+        return self.band.forward.render(self.framed, self.source) + body
+
+    @cached_property
+    def body(self) -> SourceBody | None:
+        return self.band.body and self.band.body.after(self.solution.amplitudes[self.body_start :])
+
+    @property
+    def body_start(self) -> int:
+        """Where the body's amplitudes begin in the solution."""
+        return self.source.size + len(self.band.templates.images)
+
+    @property
+    def body_images(self) -> Floats:
+        return self.images[len(self.band.templates.images) :]
 
     @property
     def amplitudes(self) -> Floats:
         """Of the templates."""
-        return self.solution.amplitudes[self.source.size :]
+        return self.solution.amplitudes[self.source.size : self.body_start]
 
     @cached_property
     def unlensed(self) -> Floats:
@@ -143,12 +161,14 @@ class ImageFit:
     @property
     def parameter_count(self) -> float:
         """The degrees of freedom that the light has used."""
-        return self.solution.effective_pixels + np.count_nonzero(self.amplitudes)
+        return self.solution.effective_pixels + np.count_nonzero(self.solution.amplitudes[self.source.size :])
 
     @property
     def settled(self) -> ImageModel:
         """The band with this solution's strength, for lenses near this one."""
-        return replace(self.band, strength=self.solution.strength, guess=self.solution.amplitudes)
+        return replace(
+            self.band, strength=self.solution.strength, guess=self.solution.amplitudes, body=self.body
+        )
 
     def adapted(self, clumps: Ints | None = None) -> "ImageFit":
         """Solved again under a prior that follows this source, and expects `clumps` at these flat indices."""
@@ -156,25 +176,52 @@ class ImageFit:
         if clumps is not None:
             outline.flat[clumps] += CLUMP_HEIGHT * outline.max()
         prior = prior_following(outline, self.mesh, self.mesh, self.band.observation.weights)
-        return replace(self.band, prior=prior, strength=None).solve(self.framed.lens)
+        return replace(self.band, prior=prior, strength=None, body=self.body).solve(self.framed.lens)
 
     def unframed(self) -> "ImageFit":
         """Solved again on a grid that lies square in this lens's own source plane."""
-        framed = self.framed
+        framed, body = self.framed, self.body
         middle = np.array(self.mesh.focus[:2] if self.mesh.focus else self.mesh.grid.centre)
-        mesh = self.mesh.shifted(*(np.linalg.solve(framed.matrix, middle - framed.offset) - middle).tolist())
+        mesh = self.mesh.shifted(*(framed.unframed(middle) - middle).tolist())
         frame = SourceFrame.of(self.band.observation.grid, self.arcs, framed.lens, mesh)
-        return replace(self.settled, frame=frame).solve(framed.lens)
+        if body is None:
+            return replace(self.settled, frame=frame).solve(framed.lens)
+        x, y = framed.unframed(body.light.vector[:2]).tolist()
+        body = replace(body, light=replace(body.light, x=x, y=y))
+        return replace(self.settled, frame=frame, body=body).solve(framed.lens).settled.solve(framed.lens)
 
-    def sharp_arcs(self, source: Floats) -> Floats:
-        """The images of `source` without the PSF."""
-        return self.band.forward.sharp(self.framed, source)
+    def sharp_arcs(self, camera: Camera | None = None) -> Floats:
+        """The images of the source without the PSF, on the band's own pixels or on those of `camera`."""
+        camera = camera or self.band.observation.camera
+        pixels = replace(self.band.forward, camera=camera).sharp(self.framed, self.source)
+        return pixels + (self.body.brightness(self.framed, camera).mean(0) if self.body else 0)
 
-    def magnification(self, source: Floats) -> float:
-        """The flux of the images of `source` over its own."""
-        areas = self.mesh.areas / abs(np.linalg.det(self.framed.matrix))
-        flux = self.sharp_arcs(source).sum() * self.band.observation.grid.pixel_scale**2
-        return float(flux / np.sum(source * areas)) if source.any() else 0.0
+    @property
+    def magnification(self) -> float:
+        """The flux of the images over that of the source."""
+        seen = self.sharp_arcs().sum() * self.band.observation.grid.pixel_scale**2
+        chosen, areas = self._source_parts
+        own = areas @ self.solution.amplitudes[chosen] / abs(np.linalg.det(self.framed.matrix))
+        return float(seen / own) if own else 0.0
+
+    @property
+    def flux_uncertainty(self) -> float:
+        """The standard deviation of the source's flux, as a share of it."""
+        chosen, areas = self._source_parts
+        variance = areas @ self.solution.covariance_of(chosen) @ areas
+        return float(np.sqrt(variance) / (areas @ self.solution.amplitudes[chosen] or np.inf))
+
+    @property
+    def _source_parts(self) -> tuple[Ints, Floats]:
+        """Which amplitudes are those of the source's pixels and Gaussians, and the area of each."""
+        gaussians = self.body.areas if self.body else np.empty(0)
+        chosen = np.r_[: self.source.size, self.body_start + np.arange(len(gaussians))]
+        return chosen, np.r_[self.mesh.areas.ravel(), gaussians]
+
+    def with_source(self, source: Floats) -> "ImageFit":
+        """With other values in the source's pixels."""
+        amplitudes = np.r_[source.ravel(), self.solution.amplitudes[source.size :]]
+        return replace(self, solution=replace(self.solution, amplitudes=amplitudes))
 
     def parabola(self, lens_at: Callable[[Floats], Lens], vector: Floats, box: Box) -> Parabola:
         """The misfit near this fit, whose lens is `lens_at(vector)`."""
@@ -187,7 +234,10 @@ class ImageFit:
         def sharp(trial: Floats) -> Floats:
             return band.forward.sharp(band.frame.framed(lens_at(trial)), self.source)
 
-        return band.observation.camera.blur(derivatives(sharp, vector, box))
+        slopes = band.observation.camera.blur(derivatives(sharp, vector, box))
+        if body := self.body:
+            slopes += derivatives(lambda trial: body.image(band.frame.framed(lens_at(trial))), vector, box)
+        return slopes
 
     def parabola_along(self, slopes: Floats) -> Parabola:
         """The misfit near this fit, given the derivatives of its image at fixed amplitudes."""
@@ -203,4 +253,4 @@ class ImageFit:
         camera, mapping = self.band.observation.camera, self.band.forward.mapping(self.framed)
         matrix = sparse.csr_array(tuple(mapping), (camera.grid.size, self.source.size))
         pixels = matrix.T @ camera.blur_transposed(images).reshape(len(images), -1).T
-        return np.vstack([pixels, np.tensordot(self.band.templates.images, images, ((1, 2), (1, 2)))])
+        return np.vstack([pixels, np.tensordot(self.images, images, ((1, 2), (1, 2)))])

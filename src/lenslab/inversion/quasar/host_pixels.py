@@ -57,7 +57,7 @@ def host_pixels(fit: QuasarFit, before: PixelHost, kernel: Floats, fineness: flo
         return PixelHost(
             frame, SourcePrior((mesh.areas.min() / mesh.areas) ** 0.5, 2.0), None, before.wings, 2
         )
-    wings = replace(observation.camera, psf=kernel).blur(light.sharp_arcs(light.source)) - light.arcs
+    wings = replace(observation.camera, psf=kernel).blur(light.sharp_arcs()) - light.arcs
     prior = prior_following(light.source, light.mesh, mesh, observation.weights)
     return PixelHost(frame, replace(prior, envelope=prior.envelope + FLOOR), None, wings, 2)
 

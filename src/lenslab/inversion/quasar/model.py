@@ -12,7 +12,7 @@ import numpy as np
 from lenslab.arrays import Complexes, Floats
 from lenslab.inversion.gauss_newton import Box, Parabola, derivatives, minimise
 from lenslab.inversion.imaging.fine_camera import FineCamera
-from lenslab.inversion.light.gaussians import shape_matrix, squared_distance
+from lenslab.inversion.light.gaussians import concentric, shape_matrix, squared_distance
 from lenslab.inversion.mass.lens_equation import trace
 from lenslab.inversion.mass.profile import Mass
 from lenslab.inversion.mass.space import MassSpace
@@ -56,8 +56,7 @@ class QuasarModel:
             vector[-HOST_SHAPES:].reshape(2, 2), np.split(self.widths, [CORE]), strict=True
         ):
             squared = squared_distance(x - source.real, y - source.imag, shape_matrix(complex(*shape)))
-            exponents = np.multiply.outer(-0.5 / widths**2, squared)
-            stacks.append(np.exp(np.maximum(exponents, -50, out=exponents), out=exponents))
+            stacks.append(concentric(squared, widths))
         return np.concatenate(stacks)
 
     def lensed_host(self, vector: Floats) -> Floats:

@@ -21,11 +21,9 @@ from lenslab.inversion.quasar.host_pixels import STRUCTURE, PixelHost, host_pixe
 from lenslab.inversion.quasar.model import ASTROMETRY, HOST_SHAPES, QuasarFit, QuasarModel
 from lenslab.inversion.quasar.neighbours import find_neighbours, with_satellites
 from lenslab.inversion.quasar.psf_errors import RefinedPsf, beyond_kernel, own_widths, prior_growth
-from lenslab.inversion.quasar.uncertainty import amplitude_covariance
 from lenslab.inversion.search.peaks import BrightSpot, small_galaxy
 from lenslab.progress import Progress
 
-RAYS = 70_000  # beyond this many, the fine grid has 2 samples across a pixel and not 3
 PSF_CORE = 15  # pixels a side of the PSF through which the pixel source is solved for
 ROUGH = 0.1  # the error of all the light, before any of it is fitted
 POINT_ERRORS = np.geomspace(0.002, 0.2, 21)  # by which one image's PSF may differ from another's
@@ -88,7 +86,7 @@ class Scene:
         templates, light = fit.model.band.templates, fit.light
         deviations, variances = (
             light.amplitudes[: templates.drawn],
-            amplitude_covariance(fit, light.source.size + np.arange(templates.drawn)).diagonal(),
+            light.solution.covariance_of(light.source.size + np.arange(templates.drawn)).diagonal(),
         )
         bumps, psf = templates.of_psf, self.psf
         points = fit.points
@@ -160,7 +158,7 @@ def _first_scene(field: Observation, found: Configuration, constraints: Constrai
     main, scale = found.galaxy._replace(radius=found.values["einstein_radius"]), field.grid.pixel_scale
     outermost = np.abs(found.images - complex(main.x, main.y)).max()
     region = field.around(main.x, main.y, max(1.8 * main.radius, outermost + 0.5 * main.radius) + 8 * scale)
-    camera = FineCamera.of(region.camera, 3 if 9 * region.grid.size < RAYS else 2)
+    camera = FineCamera.of(region.camera)
     stars = camera.image(camera.point_spectra(found.images))
     rough = region.tolerating(ROUGH * region.smoothed())
     heights = region.image.ravel()[region.grid.nearest(found.images.real, found.images.imag)]

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy import ndimage
-from scipy.linalg import cho_solve, eigh, solve_triangular
+from scipy.linalg import cho_solve, eigh
 
-from lenslab.arrays import Floats, Ints
+from lenslab.arrays import Floats
 from lenslab.inversion.linear.nonnegative import cholesky
 from lenslab.inversion.quasar.model import QuasarFit
 
@@ -35,16 +35,7 @@ def covariance(fit: QuasarFit, rivals: Floats) -> Floats:
 def lensed_covariance(fit: QuasarFit) -> Floats:
     """Of the amplitudes of the host's Gaussians and then of the point images, for a known lens."""
     size, count = len(fit.light.solution.amplitudes), len(fit.host_amplitudes) + len(fit.images)
-    return amplitude_covariance(fit, np.arange(size - count, size))
-
-
-def amplitude_covariance(fit: QuasarFit, chosen: Ints) -> Floats:
-    """Any that is held at zero has none."""
-    solution = fit.light.solution
-    free = np.flatnonzero(solution.amplitudes)
-    picking = np.equal.outer(free, chosen).astype(float)
-    whitened = solve_triangular(cholesky(solution.matrix, free), picking, lower=True, check_finite=False)
-    return whitened.T @ whitened
+    return fit.light.solution.covariance_of(np.arange(size - count, size))
 
 
 def _unabsorbed(fit: QuasarFit) -> Floats:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -12,65 +13,52 @@ from lenslab.inversion.mass.constraints import Constraints
 from lenslab.inversion.mass.parameter import Values
 from lenslab.inversion.search.comparison import Comparison
 from lenslab.inversion.search.galaxy import LensGalaxy, fit_galaxy
+from lenslab.inversion.search.odds import Gains, Signs
 from lenslab.inversion.search.peaks import central_peaks, dark_centres, off_centre
-from lenslab.inversion.search.smooth_source import PRIOR_WEIGHT, SmoothFit
+from lenslab.inversion.search.smooth_source import SmoothFit
 from lenslab.inversion.search.starts import smooth_fits
-from lenslab.inversion.search.structure import Explained, Structure
+from lenslab.inversion.search.structure import Structure
 from lenslab.inversion.threads import Mapper
 
 # A smooth source underrates a clumpy one. Finalists are the best few after each of these shares of the
 # counter-images' signal is credited to them.
 CLUMP_CREDITS = (0.05, 0.7, 3.0)
 FINALISTS_PER_CREDIT = 3  # each takes a tenth of a second or so
-SAME_ARCS = 0.95  # the correlation above which a pixel source would make two fits one
+SAME_ARCS = 0.95  # the correlation above which two fits are one
 SAME_RADIUS = 0.12  # share: a double leaves this much to the choice of ellipticity and shear
-ARC_CREDIT = 0.1  # of all that a lens explains: lenses are noticed by their arcs, so those tend to be bright
-
-# In units of chi-squared.
-HINT_OF_COUNTER_IMAGE = 6.0  # the least that is worth a second look
-OFF_CENTRE_COST = 24.0  # Student's tails, weighted as the other priors are
-WIDTH_COST = 6.0  # three numbers place an image, each among a count of pixels that grows with the ring
-DARK_LENS_COST = 12.0  # its centre is far less certain, and most lenses are seen
-GALAXIES_FIT_BETTER = 150.0  # about the price of a pixel source, which a true lens may fail to earn back
-BENT = 10.0  # the rise in the cost of the prior that a pixel source may bring about
-COUNTER_IMAGE = 16.0  # four standard deviations
-LENS_FOUND = 20.0  # a score that noise alone seldom reaches
-DECISIVE = 40.0  # a score that chance alignments seldom reach
+HINT_OF_COUNTER_IMAGE = 6.0  # in chi-squared: the least that is worth a second look
+# Logarithms of the odds on a lens.
+WORTH_A_FIT, LIKELY, CERTAIN = -3.0, 3.0, 7.0
 
 
 @dataclass(frozen=True, eq=False)
 class CandidateLens:
     """A lens, fitted together with the galaxies that it leaves unexplained."""
 
-    galaxy: LensGalaxy
+    structure: Structure
     fit: SmoothFit
-    values: Values  # the best estimate of the lens, which a pixel source may have moved from `fit`
-    saving: float  # over unrelated galaxies, in units of chi-squared
-    explained: Explained
-    prior_cost: float
+    gains: Gains
 
     @property
-    def score(self) -> float:
-        """Roughly twice the log-odds of this lens against none.
+    def galaxy(self) -> LensGalaxy:
+        return self.structure.galaxy
 
-        A lens must beat both rivals, unrelated galaxies and errors in its own galaxy's light, so the smaller
-        gain counts. Counter-images count again, since nothing else predicts them, unless galaxies fit
-        far better.
-        """
-        total, counter_images, *_ = self.explained
-        counter_images = min(counter_images, max(self.saving + GALAXIES_FIT_BETTER, 0))
-        return min(self.saving, total) + counter_images + ARC_CREDIT * total - self.prior_cost
+    @property
+    def values(self) -> Values:
+        return self.fit.values
+
+    @cached_property
+    def signs(self) -> Signs:
+        return Signs.of(self.gains, self.fit, self.galaxy.field.grid)
+
+    @property
+    def log_odds(self) -> float:
+        return self.signs.log_odds
 
     @property
     def is_lens(self) -> bool:
         """Whether it is worth a fit. Only the fit can be secure."""
-        return (
-            self.score > LENS_FOUND
-            and max(self.explained.counter_images, self.fit.counter_image_gain) > COUNTER_IMAGE
-        )
-
-    def is_like(self, other: "CandidateLens") -> bool:
-        return other.galaxy is self.galaxy and same_size(self.values, other.values)
+        return self.log_odds > WORTH_A_FIT
 
 
 def same_size(lens: Values, other: Values) -> bool:
@@ -82,11 +70,19 @@ def search(field: Observation, constraints: Constraints, mapper: Mapper) -> list
     """The best few lenses within the constraints, best first. There is always one, however poor."""
     constraints = constraints.for_search()
     (x, y, lit), *others = _centres(field, constraints)
-    ranked = _ranked(_round_galaxy(fit_galaxy(field, x, y, lit), constraints, mapper))
-    if _dominates(ranked[0]):
-        others = [(x, y, lit) for x, y, lit in others if lit and ranked[0].score < DECISIVE]
-    rivals = (_round_galaxy(fit_galaxy(field, *centre), constraints, mapper) for centre in others)
-    return _ranked(chain(ranked, *rivals))
+    obvious = fit_galaxy(field, x, y, lit)
+    found = ranked(_round_galaxy(Structure(obvious), constraints, mapper))
+    if _dominates(found[0]):
+        others = [(x, y, lit) for x, y, lit in others if lit and found[0].log_odds < LIKELY]
+    for centre in others:
+        structure = Structure(fit_galaxy(field, *centre), rival=obvious if lit else None)
+        found += filterfalse(_encloses_rival, _round_galaxy(structure, constraints, mapper))
+    return ranked(found)
+
+
+def ranked(candidates: Iterable[CandidateLens]) -> list[CandidateLens]:
+    """Best first."""
+    return sorted(candidates, key=lambda candidate: -candidate.log_odds)
 
 
 def _centres(field: Observation, constraints: Constraints) -> list[tuple[float, float, bool]]:
@@ -113,25 +109,30 @@ def _dominates(best: CandidateLens) -> bool:
     return bool(outshines and off_centre(features.grid, galaxy.x, galaxy.y) < 1)
 
 
-def _round_galaxy(galaxy: LensGalaxy, constraints: Constraints, mapper: Mapper) -> list[CandidateLens]:
-    """The most promising local optima round one centre, improved and ranked."""
+def _encloses_rival(candidate: CandidateLens) -> bool:
+    """Whether the obvious galaxy stands unexplained in the middle of the ring, and so must be the lens."""
+    rival, values = candidate.structure.rival, candidate.values
+    if rival is None:
+        return False
+    x, y, field = rival.deflector.x, rival.deflector.y, rival.field
+    if np.hypot(x - values["centre_x"], y - values["centre_y"]) > values["einstein_radius"] / 2:
+        return False
+    middle = field.grid.index(x, y)
+    return bool(candidate.fit.arcs(field.camera).flat[middle] < rival.light.galaxies.flat[middle] / 2)
+
+
+def _round_galaxy(structure: Structure, constraints: Constraints, mapper: Mapper) -> list[CandidateLens]:
+    """The most promising local optima round one centre, improved."""
+    galaxy = structure.galaxy
     optima = smooth_fits(galaxy, constraints, mapper)
     optima = [fit for fit in optima if fit.counter_image_gain > HINT_OF_COUNTER_IMAGE] or optima[:3]
-    comparison, structure = Comparison.covering(galaxy, optima), Structure(galaxy)
+    comparison = Comparison.covering(galaxy, optima)
     camera = replace(galaxy.field.camera, oversampling=2)
 
     def finish(finalist: SmoothFit) -> CandidateLens:
         fit = comparison.admit(finalist.improved(steps=6))
-        pixels, saving = comparison.with_pixel_source(fit)
-        band, smooth_saving = pixels.first, comparison.smooth_saving(fit)
-        explained = structure.explained(
-            band.framed.lens, replace(band.band.forward, camera=camera).sharp(band.framed, band.source)
-        )
-        # A pixel source can bend the lens to mend what is no arc.
-        trusted = saving > smooth_saving and pixels.prior_cost < fit.prior_cost / PRIOR_WEIGHT + BENT
-        values = pixels.values if trusted else fit.values
-        prior_cost = min(fit.prior_cost, PRIOR_WEIGHT * pixels.prior_cost) + _place_cost(galaxy, values)
-        return CandidateLens(galaxy, fit, values, max(saving, smooth_saving), explained, prior_cost)
+        total, counter_images = structure.explained(fit.space.lens(fit.lens_vector), fit.sharp_arcs(camera))
+        return CandidateLens(structure, fit, Gains(comparison.best_saving(fit), total, counter_images))
 
     entrants = _distinct(sorted(mapper(comparison.admit, optima), key=lambda fit: -comparison.saving(fit)))
     finalists: dict[SmoothFit, None] = {}
@@ -139,26 +140,6 @@ def _round_galaxy(galaxy: LensGalaxy, constraints: Constraints, mapper: Mapper) 
         hopes = sorted(entrants, key=lambda fit: -comparison.saving(fit) - share * fit.counter_image_gain)
         finalists |= dict.fromkeys(hopes[:FINALISTS_PER_CREDIT])
     return list(mapper(finish, finalists))
-
-
-def _ranked(candidates: Iterable[CandidateLens]) -> list[CandidateLens]:
-    """Best first. Between lenses that explain the same arcs about as well, the closer fit decides."""
-    ranked = sorted(candidates, key=lambda candidate: -candidate.score)
-    top = ranked[0]
-    alike = [
-        other for other in ranked if top.is_like(other) and other.score >= top.score - abs(top.score) / 4
-    ]
-    best = max(alike, key=lambda candidate: candidate.saving - candidate.prior_cost)
-    return [best, *(other for other in ranked if other is not best)]
-
-
-def _place_cost(galaxy: LensGalaxy, values: Values) -> float:
-    """Against lenses that are dark, far from the middle, or so wide that they take in chance alignments."""
-    grid = galaxy.field.grid
-    offset = off_centre(grid, values["centre_x"], values["centre_y"])
-    width = max(values["einstein_radius"] / grid.pixel_scale, 1)
-    misplaced = DARK_LENS_COST * (not galaxy.deflector.lit) + OFF_CENTRE_COST * np.log1p(offset**2)
-    return float(misplaced + WIDTH_COST * np.log(width))
 
 
 def _distinct(fits: Iterable[SmoothFit]) -> list[SmoothFit]:

@@ -11,19 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lenslab.arrays import Floats
-from lenslab.inversion.imaging.grid import Grid
-from lenslab.inversion.light.source_frame import Focus, SourceFrame, SourceMesh
 from lenslab.inversion.light.unlensed import UnlensedLight
-from lenslab.inversion.linear.evidence import SourcePrior
-from lenslab.inversion.model.image_model import ImageModel, Templates
-from lenslab.inversion.model.lens_model import ModelFit
 from lenslab.inversion.search.galaxy import LensGalaxy
 from lenslab.inversion.search.peaks import find_peaks, small_galaxy
 from lenslab.inversion.search.smooth_source import SmoothFit
 
-# Occam factors, in chi-squared. A pixel source's is part of its evidence.
+# Occam factors, in chi-squared.
 GALAXY_COST = 45.0
-SMOOTH_SOURCE_COST = 30.0
+SOURCE_COST = 30.0
 # A few galaxies may lie where a lens would put images by chance; each further one costs this much more.
 CHANCE_GROUP, CROWDING_COST = 3, 30.0
 
@@ -31,11 +26,6 @@ GALAXY_SIGNIFICANCE = 5.0  # a fainter one would not earn its price
 MAX_GALAXIES = 24  # enough to tile a ring, and the cost of choosing among them grows as their cube
 SIDE = 110  # pixels after binning, which still resolve the arcs
 COVERED = 0.4  # the share of a galaxy's light that arcs must supply in order to replace it
-TOUCHED = 0.15  # likewise for a pixel source, which can grow into the rest
-SOURCE_SIDE = 18  # pixels: enough for a few clumps, and too few to copy the image
-# Its core and half-width: the larger of so many sizes of the smooth source, and so many Einstein radii.
-# A smooth source often fits one knot of a galaxy that reaches nearly to the ring.
-SOURCE_CORE, SOURCE_REACH = (1.5, 0.15), (3.5, 0.7)
 
 
 class _Choice(NamedTuple):
@@ -55,7 +45,7 @@ class Comparison:
         x, y = (low + high) / 2
         cutouts = [whole.around(x, y, max(high - low) / 2) for whole in (galaxy.observation, galaxy.features)]
         image, features = (cutout.coarsened(np.sqrt(cutout.grid.size) / SIDE + 0.2) for cutout in cutouts)
-        own = UnlensedLight.of(image, galaxy.light.components)
+        own = galaxy.light_on(image)
         others = UnlensedLight.of(replace(image, image=features.image), ())
         for total in (2 * MAX_GALAXIES // 3, MAX_GALAXIES):  # faint ones appear once the bright are fitted
             left = others.observation.minus(others.image)
@@ -64,42 +54,20 @@ class Comparison:
                 others = UnlensedLight.of(others.observation, [*others.components, *found]).improved(4)
         return cls(own.joined(others), len(own.components))
 
-    def admit(self, fit: SmoothFit, covered: float = COVERED) -> SmoothFit:
+    def admit(self, fit: SmoothFit) -> SmoothFit:
         """The fit on this image, beside the lens's own galaxy and any that its arcs cannot replace."""
-        kept = self._uncovered(fit.arcs(self.galaxies.observation.camera), covered)
+        kept = self._uncovered(fit.arcs(self.galaxies.observation.camera))
         return replace(fit, light=self.galaxies.only(kept))
 
     def saving(self, fit: SmoothFit) -> float:
         """Of an admitted fit as it stands."""
         return self._baseline.cost - fit.cost - GALAXY_COST * len(fit.light.components)
 
-    def smooth_saving(self, fit: SmoothFit) -> float:
+    def best_saving(self, fit: SmoothFit) -> float:
         """Of an admitted fit, with the best choice of galaxies beside it."""
-        return (
-            self._best_saving(fit.arcs(self.galaxies.observation.camera))
-            - fit.prior_cost
-            - SMOOTH_SOURCE_COST
-        )
-
-    def with_pixel_source(self, fit: SmoothFit) -> tuple[ModelFit, float]:
-        """An admitted fit improved with a small pixel source, which can follow clumps, and its saving."""
-        image, lens = self.galaxies.observation, fit.space.lens(fit.lens_vector)
-        radius = fit.values["einstein_radius"]
-        core, reach = (
-            max(sizes * fit.source_size, radii * radius) for sizes, radii in (SOURCE_CORE, SOURCE_REACH)
-        )
-        grid = Grid(
-            (SOURCE_SIDE, SOURCE_SIDE), 2 * core * np.arcsinh(reach / core) / SOURCE_SIDE, fit.source_position
-        )
-        frame = SourceFrame.of(
-            image.grid, fit.arcs(image.camera), lens, SourceMesh(grid, Focus(*fit.source_position, core))
-        )
-        templates = self.admit(fit, TOUCHED).light.templates
-        band = ImageModel(image, Templates(templates), frame, SourcePrior(np.ones(grid.shape)))
-        pixels = ModelFit.of(fit.space, fit.lens_vector, band).adapted().improved(steps=5)
-        # The source's own price is its misfit and Occam factor less the chi-squared that the saving counts.
-        price = pixels.marginal_cost - pixels.first.chi2
-        return pixels, self._best_saving(pixels.first.arcs) - price
+        best = self._best_choice(fit.arcs(self.galaxies.observation.camera))
+        crowding = CROWDING_COST * max(sum(self._baseline.kept) - sum(best.kept) - CHANCE_GROUP, 0)
+        return self._baseline.cost - best.cost + crowding - fit.prior_cost - SOURCE_COST
 
     def _best_choice(self, arcs: Floats) -> _Choice:
         choices = self._uncovered(arcs), [True] * len(self.galaxies.components)
@@ -111,25 +79,19 @@ class Comparison:
             np.zeros(self.galaxies.observation.grid.shape), [True] * len(self.galaxies.components)
         )
 
-    def _best_saving(self, arcs: Floats) -> float:
-        """Of these arcs, with the best choice of galaxies beside them."""
-        best = self._best_choice(arcs)
-        replaced = sum(self._baseline.kept) - sum(best.kept)
-        return self._baseline.cost - best.cost + CROWDING_COST * max(replaced - CHANCE_GROUP, 0)
-
-    def _uncovered(self, arcs: Floats, covered: float = COVERED) -> list[bool]:
+    def _uncovered(self, arcs: Floats) -> list[bool]:
         weights = self.galaxies.observation.weights
         return [
-            index < self.own or float(np.sum(weights * part * (np.minimum(part, arcs) - covered * part))) < 0
+            index < self.own or float(np.sum(weights * part * (np.minimum(part, arcs) - COVERED * part))) < 0
             for index, part in enumerate(self.galaxies.parts)
         ]
 
     def _pruned(self, arcs: Floats, kept: list[bool]) -> _Choice:
         """Add or drop each galaxy in turn, if that lowers the cost."""
-        fit = self.galaxies.fit.extended(arcs[None])
+        fit, departures = self.galaxies.fit.extended(arcs[None]), np.ones(len(self.galaxies.departures), bool)
 
         def priced(chosen: list[bool]) -> _Choice:
-            chi2 = fit.chi2_with(np.append(self.galaxies.templates_of(chosen), True))
+            chi2 = fit.chi2_with(np.r_[departures, self.galaxies.templates_of(chosen), True])
             return _Choice(chi2 + GALAXY_COST * sum(chosen), chosen)
 
         best = priced(kept)

@@ -59,6 +59,10 @@ class LensGalaxy:
         weights = self.features.tolerating(FEATURE_ERROR * self.features.smoothed().clip(0)).weights
         return replace(self.field, weights=weights)
 
+    def light_on(self, observation: Observation) -> UnlensedLight:
+        """The same components, fitted to a cut-out."""
+        return UnlensedLight.of(observation, self.light.components).flexible(self.deflector)
+
 
 def fit_galaxy(field: Observation, x: float, y: float, lit: bool) -> LensGalaxy:
     """Fit the sky and any galaxy at (x, y), so that arcs and neighbours are left standing.
@@ -83,7 +87,8 @@ def fit_galaxy(field: Observation, x: float, y: float, lit: bool) -> LensGalaxy:
     light = UnlensedLight.of(rough.cropped(body), components).improved(6)
     light = _from_below(light, symmetric.cropped(body), steps=2)
     light = _from_below(UnlensedLight.of(rough, light.components), symmetric, steps=0)
-    return LensGalaxy(deflector_of(light, BODY_REACH * scale / 4), light, field)
+    deflector = deflector_of(light, BODY_REACH * scale / 4)
+    return LensGalaxy(deflector, _from_below(light.flexible(deflector), symmetric, steps=0), field)
 
 
 def deflector_of(galaxy: UnlensedLight, radius: float) -> Deflector:

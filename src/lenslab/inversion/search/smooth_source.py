@@ -9,7 +9,7 @@ from lenslab.arrays import Floats
 from lenslab.inversion.forward import by_parity, sharp_image
 from lenslab.inversion.gauss_newton import Box, Parabola, derivatives, minimise
 from lenslab.inversion.imaging.camera import Camera
-from lenslab.inversion.light.gaussians import shape_matrix, squared_distance
+from lenslab.inversion.light.gaussians import concentric, shape_matrix, squared_distance
 from lenslab.inversion.light.unlensed import UnlensedLight
 from lenslab.inversion.linear.amplitudes import TemplateFit
 from lenslab.inversion.mass.lens_equation import trace
@@ -121,9 +121,6 @@ class SmoothFit:
         covariance = np.exp(2 * log_size) * shape_matrix(complex(e1, e2))
 
         def brightness(x: Floats, y: Floats) -> Floats:
-            exponents = np.multiply.outer(
-                -0.5 / WIDTHS**2, squared_distance(x - middle_x, y - middle_y, covariance)
-            )
-            return np.exp(np.maximum(exponents, -50))  # the floor spares exp its slow underflow
+            return concentric(squared_distance(x - middle_x, y - middle_y, covariance), WIDTHS)
 
         return sharp_image(camera, lens, brightness)

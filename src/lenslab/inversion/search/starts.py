@@ -79,7 +79,7 @@ def _fits_from(
     distance = max(anchor.distance(deflector), scale)
     near = galaxy.observation.around(deflector.x, deflector.y, FIELD * distance + 4 * scale)
     near = near.coarsened(distance / scale / ANCHOR_RADIUS)
-    light = UnlensedLight.of(near, galaxy.light.components)
+    light = galaxy.light_on(near)
     sizes = np.hypot(np.multiply(SIZES, distance), 0.7 * near.grid.pixel_scale)
     starts = [(light, space, lens, sizes[0]) for space, lens in _stated_lenses(constraints, deflector)]
     views = (light, STARTS_PER_ANCHOR), (_as_double(light, deflector, anchor), 1)

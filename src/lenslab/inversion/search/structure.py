@@ -6,9 +6,8 @@ shared by a whole resolution element, and real features give the likelihood the 
 distribution. Costs are minus twice its logarithm.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -16,7 +15,9 @@ from scipy import ndimage
 from lenslab.arrays import Floats
 from lenslab.inversion.forward import by_parity
 from lenslab.inversion.imaging.observation import Observation
+from lenslab.inversion.light.unlensed import UnlensedLight
 from lenslab.inversion.mass.lens_equation import Lens
+from lenslab.inversion.search.comparison import GALAXY_COST
 from lenslab.inversion.search.galaxy import LensGalaxy
 
 WIDTHS = 0.8 * 2.0 ** np.arange(5)  # of the filters, in widths of the PSF: from a knot to a broad arc
@@ -24,42 +25,57 @@ FREEDOM = 3  # the heaviest tails that have a variance
 # For the difference of Gaussians of widths w and 2 w, in units of 4 pi w^2: the variance that it leaves of
 # unit white noise is 0.45 over that, and the area of one independent sample of it is about 0.7.
 NOISE_GAIN, ELEMENT = 0.45, 0.7
-
-
-class Explained(NamedTuple):
-    """Falls in cost, in units of chi-squared."""
-
-    total: float  # from all the arcs
-    counter_images: float  # from the images of one parity, whichever matter less, given the others
-    predicted: float  # what those would give if they were exactly as in the model
-    lopsided: float  # from the part of the arcs that has no twin on the far side of the galaxy
+MEDIAN_SIZE = 0.6745  # of a standard normal deviate
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    galaxy: LensGalaxy
+    """A lens away from the most obvious galaxy must beat that `rival`, and may keep it as a neighbour."""
 
-    def explained(self, lens: Lens, sharp_arcs: Floats) -> Explained:
-        """By these unblurred arcs, which lie on the galaxy's field."""
-        field, centre = self._field, self.galaxy.deflector
-        images = field.camera.blur(by_parity(lens, field.grid, sharp_arcs))
-        parities, arcs = [self._octaves(image) for image in images], images.sum(axis=0)
-        symmetric = (arcs + field.grid.mirrored(arcs, centre.x, centre.y)) / 2
-        left = self._features - sum(parities)
-        cost = self._cost(left)
-        counter, predicted = min((self._cost(left + own) - cost, self._cost(own)) for own in parities)
-        lopsided = self._cost(self._features - self._octaves(symmetric)) - cost
-        total = self._cost(self._features) - cost
+    galaxy: LensGalaxy
+    rival: LensGalaxy | None = None
+
+    def explained(self, lens: Lens, sharp_arcs: Floats) -> tuple[float, float]:
+        """The fall in cost from these unblurred arcs, and from the images of one parity given the others.
+
+        The arcs lie on the galaxy's field, and the parity is whichever matters less.
+        """
+        parities = self._field.camera.blur(by_parity(lens, self._field.grid, sharp_arcs))
+        cost = self._cost_beside(parities.sum(axis=0))
+        total, counter_images = self._without_lens - cost, min(map(self._cost_beside, parities)) - cost
         # Half of a haze leaves sharp edges, which the other half would get the credit for removing.
-        return Explained(total, min(counter, total), predicted, lopsided)
+        return total, min(counter_images, total)
+
+    def lopsided(self, arcs: Floats) -> tuple[float, float]:
+        """The fall in cost from these arcs, and from what has no twin on the far side of the galaxy."""
+        centre, cost = self.galaxy.deflector, self._cost_beside(arcs)
+        symmetric = (arcs + self._field.grid.mirrored(arcs, centre.x, centre.y)) / 2
+        return self._without_lens - cost, self._cost_beside(symmetric) - cost
 
     @property
     def _field(self) -> Observation:
         return self.galaxy.field
 
     @cached_property
-    def _features(self) -> Floats:
-        return self._octaves(self.galaxy.features.image)
+    def _without_lens(self) -> float:
+        return self._cost_beside(np.zeros(self._field.grid.shape))
+
+    def _cost_beside(self, arcs: Floats) -> float:
+        """Of what the galaxies leave when they are fitted again, since they had taken up part of any ring."""
+        left = self._field.image - arcs
+        return min(
+            self._cost(self._octaves(left - light.beside(arcs))) + GALAXY_COST * rivals
+            for rivals, light in enumerate(self._lights)
+        )
+
+    @cached_property
+    def _lights(self) -> list[UnlensedLight]:
+        own = self.galaxy.light
+        if self.rival is None:
+            return [own]
+        other = self.rival.light
+        trusted = np.maximum(own.observation.weights * bool(own.components), other.observation.weights)
+        return [own, own.joined(other).on(replace(self._field, weights=trusted))]
 
     def _octaves(self, image: Floats) -> Floats:
         """In units of their noise."""
@@ -88,6 +104,10 @@ class Structure:
     def _noise(self) -> Floats:
         weights = self._field.weights
         variance = self._smoothed(1 / np.where(weights > 0, weights, 1.0)) / self._coverage
-        error = self.galaxy.error * self._smoothed(self.galaxy.light.galaxies)
+        galaxies = filter(None, (self.galaxy, self.rival))
+        error = self._smoothed(np.max([galaxy.error * galaxy.light.galaxies for galaxy in galaxies], axis=0))
         total = NOISE_GAIN * variance[:-1] / self._areas[:, None, None] + error[:-1] ** 2
-        return np.sqrt(np.where(total > 0, total, np.inf))
+        noise = np.sqrt(np.where(total > 0, total, np.inf))
+        # Faint galaxies and flat fields make a real sky rougher than its noise, above all on large scales.
+        sizes = np.abs(np.diff(self._smoothed(self.galaxy.features.image), axis=0) / noise)[:, weights > 0]
+        return noise * np.maximum(np.median(sizes, axis=1) / MEDIAN_SIZE, 1)[:, None, None]

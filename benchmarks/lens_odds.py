@@ -1,0 +1,124 @@
+"""The weights of the search's odds, and how often it finds lenses that are injected behind real galaxies.
+
+uv run python benchmarks/lens_odds.py DATA_FOLDER WORK_FOLDER [--count N]
+
+The images are the development lenses and galaxies of lens_survey.py, those lenses with their arcs removed,
+and the last with new arcs or an unlensed neighbour added. WORK_FOLDER keeps the fits and the candidates, so
+that a run can be continued.
+"""
+
+import argparse
+import pickle
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from injected_lenses import Deflector, injected_arcs, injected_neighbour, source_light
+from lens_survey import cases
+from scipy import optimize
+
+import lenslab
+from lenslab.inversion.imaging.inputs import calibrated, search_window
+from lenslab.inversion.mass.constraints import Constraints
+from lenslab.inversion.mass.model import MassModel
+from lenslab.inversion.search.candidates import LIKELY, search
+from lenslab.inversion.search.odds import WEIGHTS, Signs
+
+ANY_LENS = Constraints(MassModel.named("sie"))
+RIGHT = 0.1  # the error of the Einstein radius
+WEIGHT_ERROR = 1.0  # the width of a prior round the present weights, which holds those that few images test
+
+
+def kept(path, compute):
+    if not path.exists():
+        path.write_bytes(pickle.dumps(compute()))
+    return pickle.loads(path.read_bytes())
+
+
+def field_of(path):
+    whole = lenslab.read_lens_images(path).observation()
+    return calibrated(whole.cropped(search_window(whole, ANY_LENS)))[0]
+
+
+def without_arcs(path):
+    fit = lenslab.read_lens_images(path).fit(assume_lens=True)
+    field = fit.observation
+    arcs, noise = fit.lensed_source[fit.grid.window_of(field.grid)], field.weights.clip(1e-30) ** -0.5
+    bare = field.minus(arcs).image, noise, field.camera.psf, field.grid.pixel_scale
+    return Deflector(*bare, dict(fit.parameters), np.linalg.norm(arcs / noise))
+
+
+def images(folder, work, count):
+    """The kind, name, field and true Einstein radius of each."""
+    deflectors, sources = [], []
+    for path, labels in cases(folder):
+        if labels["part"] != "development" or labels["kind"] == "impostors":
+            continue
+        field, radius = field_of(path), labels["published"]
+        yield labels["kind"], path.stem, field, radius
+        if radius is None:
+            sources.append(source_light(field.image))
+            continue
+        deflector = kept(work / f"{path.stem}.deflector", partial(without_arcs, path))
+        if abs(deflector.lens["einstein_radius"] / radius - 1) < RIGHT:
+            deflectors.append((replace(field, image=deflector.image), deflector))
+            yield "arcs removed", f"{path.stem} bare", deflectors[-1][0], None
+    for seed in range(count):
+        rng, (bare, deflector) = np.random.default_rng(seed), deflectors[seed % len(deflectors)]
+        source = sources[rng.integers(len(sources))]
+        if seed % 5 == 4:
+            yield (
+                "neighbour added",
+                f"seed {seed}",
+                bare.minus(-injected_neighbour(rng, deflector, source)),
+                None,
+            )
+        else:
+            arcs, radius = injected_arcs(rng, deflector, source)
+            yield "arcs added", f"seed {seed}", bare.minus(-arcs), radius
+
+
+def candidates(field):
+    found = search(field, ANY_LENS, map)
+    return pd.DataFrame(lens.signs._asdict() | {"radius": lens.values["einstein_radius"]} for lens in found)
+
+
+def likeliest_weights(rows):
+    """Each image chooses one of its right candidates or, if it has none, no lens."""
+    image, signs, right = pd.factorize(rows["name"])[0], rows[list(Signs._fields)].to_numpy(), rows["right"]
+
+    def cost(weights):
+        odds = np.exp(signs @ weights)
+        chosen = np.where(np.bincount(image, right) > 0, np.bincount(image, odds * right), 1)
+        prior = np.sum((weights - WEIGHTS) ** 2) / (2 * WEIGHT_ERROR**2)
+        return np.sum(np.log1p(np.bincount(image, odds)) - np.log(chosen)) + prior
+
+    return Signs(*optimize.minimize(cost, np.array(WEIGHTS)).x.round(1).tolist())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--count", type=int, default=150, help="of injections")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(exist_ok=True)
+    rows = pd.concat(
+        kept(arguments.work / f"{name}.candidates", partial(candidates, field)).assign(
+            kind=kind, name=name, truth=radius or np.nan
+        )
+        for kind, name, field, radius in images(arguments.folder, arguments.work, arguments.count)
+    )
+    rows["right"] = (rows["radius"] / rows["truth"] - 1).abs() < RIGHT
+    rows["log_odds"] = rows[list(Signs._fields)].to_numpy() @ WEIGHTS
+    print(f"present {WEIGHTS}\nfitted  {likeliest_weights(rows)}")
+    best = rows.sort_values("log_odds").groupby("name").tail(1).assign(images=1)
+    best["likely"] = best["log_odds"] > LIKELY
+    best["likely and wrong"] = best["likely"] & ~best["right"]
+    print(best.groupby("kind")[["images", "right", "likely", "likely and wrong"]].sum().to_string())
+
+
+if __name__ == "__main__":
+    main()
