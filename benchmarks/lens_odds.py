@@ -86,7 +86,11 @@ def candidates(field):
 
 
 def likeliest_weights(rows):
-    """Each image chooses one of its right candidates or, if it has none, no lens."""
+    """Each image chooses its right candidate, or no lens if it has none. Lenses that all miss say nothing."""
+    rows = rows[rows["truth"].isna() | rows.groupby("name")["right"].transform("any")]
+    # Several fits of one lens would multiply its odds.
+    size = np.where(rows["right"], np.inf, np.round(np.log(rows["radius"]) / (2 * RIGHT)))
+    rows = rows.assign(size=size).sort_values("log_odds").groupby(["name", "size"]).tail(1)
     image, signs, right = pd.factorize(rows["name"])[0], rows[list(Signs._fields)].to_numpy(), rows["right"]
 
     def cost(weights):

@@ -11,6 +11,7 @@ from lenslab.inversion.imaging.observation import Observation
 from lenslab.inversion.light.gaussians import MultiGaussian, widths_up_to
 from lenslab.inversion.light.unlensed import UnlensedLight
 from lenslab.inversion.mass.space import Deflector
+from lenslab.inversion.search.peaks import BrightSpot, find_peaks
 
 # How far real light departs from a model of it, as a share of that light.
 GALAXY_ERROR = 0.03  # twists, boxiness and dust, in all but the worst galaxies
@@ -52,6 +53,11 @@ class LensGalaxy:
     def features(self) -> Observation:
         """What the galaxy and the sky leave over."""
         return self.field.tolerating(self.error * self.light.galaxies).minus(self.light.image)
+
+    @cached_property
+    def peaks(self) -> list[BrightSpot]:
+        """Of the features, the most significant first."""
+        return find_peaks(self.features, 0)
 
     @cached_property
     def observation(self) -> Observation:

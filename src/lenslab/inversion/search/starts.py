@@ -14,7 +14,7 @@ from lenslab.inversion.mass.isothermal import Isothermal
 from lenslab.inversion.mass.parameter import Range
 from lenslab.inversion.mass.space import Deflector, MassSpace
 from lenslab.inversion.search.galaxy import LensGalaxy
-from lenslab.inversion.search.peaks import BrightSpot, find_peaks
+from lenslab.inversion.search.peaks import BrightSpot
 from lenslab.inversion.search.smooth_source import SmoothFit
 from lenslab.inversion.shapes import axis_ratio_and_angle
 from lenslab.inversion.threads import Mapper
@@ -32,6 +32,11 @@ ANCHOR_RADIUS = 16  # pixels: images are binned until the anchor lies about this
 FIELD = 1.7  # the half-width that is fitted
 RADII = np.geomspace(0.52, 1.4, 26)  # the Einstein radii that are scanned
 SIZES = (0.05, 0.12)  # the source sizes that are scanned
+
+# A double's inner image.
+INNER_IMAGES, FAINTEST_INNER = 2, 3.0  # how many are tried, and their least significance
+NEAREST_INNER = 0.1  # of the anchor's distance: nearer in, it is too demagnified to see
+OPPOSITE = 0.7  # radians by which ellipticity and shear may turn it
 
 LOOSE = 0.1  # of each parameter's typical size: how far image positions may pull a lens from its light
 
@@ -61,7 +66,7 @@ def _radii(constraints: Constraints, pixel_scale: float) -> Range:
 def _anchors(galaxy: LensGalaxy, smallest: float, largest: float) -> list[BrightSpot]:
     """Peaks, well apart, that suit this range of Einstein radii. Near ones go before bright neighbours."""
     deflector, nearest = galaxy.deflector, max(2 * galaxy.field.grid.pixel_scale, smallest / RADII[-1])
-    radii = {peak: peak.distance(deflector) for peak in find_peaks(galaxy.features, 0)}
+    radii = {peak: peak.distance(deflector) for peak in galaxy.peaks}
     peaks = [peak for peak, radius in radii.items() if nearest <= radius <= largest / RADII[0]]
     chosen: list[BrightSpot] = []
     for peak in sorted(peaks, key=lambda peak: -peak.significance / np.sqrt(radii[peak])):
@@ -74,7 +79,7 @@ def _anchors(galaxy: LensGalaxy, smallest: float, largest: float) -> list[Bright
 def _fits_from(
     galaxy: LensGalaxy, constraints: Constraints, radii: Range, anchor: BrightSpot
 ) -> list[SmoothFit]:
-    """Fit from the lenses that the user suggests, and from the best few of a coarse scan."""
+    """Fit from the user's lenses, from doubles through the anchor, and from the best few of a coarse scan."""
     deflector, scale = galaxy.deflector, galaxy.field.grid.pixel_scale
     distance = max(anchor.distance(deflector), scale)
     near = galaxy.observation.around(deflector.x, deflector.y, FIELD * distance + 4 * scale)
@@ -82,7 +87,13 @@ def _fits_from(
     light = galaxy.light_on(near)
     sizes = np.hypot(np.multiply(SIZES, distance), 0.7 * near.grid.pixel_scale)
     starts = [(light, space, lens, sizes[0]) for space, lens in _stated_lenses(constraints, deflector)]
-    views = (light, STARTS_PER_ANCHOR), (_as_double(light, deflector, anchor), 1)
+    double = _as_double(light, deflector, anchor)
+    for inner in () if constraints.positions else _inner_images(galaxy, anchor):
+        for joined, lens in _stated_lenses(
+            replace(constraints, positions=(anchor[:2], inner[:2])), deflector
+        ):
+            starts.append((double, replace(joined, constraints=constraints), lens, sizes[0]))
+    views = (light, STARTS_PER_ANCHOR), (double, 1)
     scanned = np.clip(RADII * distance, *radii)
     for view, count in () if constraints.positions else views:
         scores = _scan(view, deflector, anchor, sizes, scanned)
@@ -116,6 +127,18 @@ def _stated_radius(constraints: Constraints) -> float:
     if constraints.start.keys() >= constraints.model.parameters.keys():
         return constraints.model.describe(constraints.start)["einstein_radius"]
     return constraints.start.get("einstein_radius", 0.0)
+
+
+def _inner_images(galaxy: LensGalaxy, anchor: BrightSpot) -> list[BrightSpot]:
+    """Fainter peaks across the galaxy from the anchor, and nearer in. The scan would drown them."""
+    centre = complex(*galaxy.deflector[:2])
+
+    def is_inner(peak: BrightSpot) -> bool:
+        across = (centre - complex(*peak[:2])) / (complex(*anchor[:2]) - centre or 1)
+        return NEAREST_INNER < abs(across) < 1 and abs(np.angle(across)) < OPPOSITE
+
+    fainter = (peak for peak in galaxy.peaks if FAINTEST_INNER < peak.significance <= anchor.significance)
+    return list(filter(is_inner, fainter))[:INNER_IMAGES]
 
 
 def _as_double(light: UnlensedLight, deflector: Deflector, anchor: BrightSpot) -> UnlensedLight:
