@@ -5,16 +5,15 @@ uv run python benchmarks/lens_errors.py DATA_FOLDER ROWS.jsonl [--minutes M]
 
 import argparse
 import json
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from lens_survey import kept_rows, measure
+from lens_survey import kept_rows, measure, spent
 
 NAMES = ("slope", "einstein_radius", "axis_ratio", "shear")
 ROUNDING = 0.001 / np.sqrt(12)  # the truths have three decimals
-DEVELOPMENT = 8  # the first few guided the design
+DEVELOPMENT = 12  # the first half guided the design
 
 
 def main():
@@ -26,7 +25,7 @@ def main():
     folder = arguments.folder / "quasars/simulated"
     truth = pd.read_csv(folder / "truth.csv", index_col="id").rename(index="host{:02}".format)
     for name in truth.index.difference([row["name"] for row in kept_rows(arguments.rows)]):
-        if time.process_time() < 60 * arguments.minutes:
+        if spent() < arguments.minutes:
             with arguments.rows.open("a") as file:
                 print(json.dumps(measure(folder / f"{name}.fits", mass="power-law")), file=file)
     rows = pd.DataFrame(kept_rows(arguments.rows)).set_index("name")

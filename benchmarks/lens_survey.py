@@ -8,6 +8,7 @@ Rows are kept in ROWS.jsonl, so that a run which stops after M minutes can be co
 
 import argparse
 import json
+import multiprocessing
 import resource
 import time
 from pathlib import Path
@@ -32,6 +33,17 @@ def cases(folder):
 
 
 def measure(path, **options):
+    """In a process of its own, so that the peak of memory is this fit's."""
+    with multiprocessing.Pool(1) as pool:
+        return pool.apply(_measure, (path,), options)
+
+
+def spent():
+    """CPU minutes, of all fits so far."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) / 60
+
+
+def _measure(path, **options):
     images, start = lenslab.read_lens_images(path), time.process_time()
     try:
         row = images.fit(**options).summary()
@@ -55,6 +67,7 @@ def score(rows):
         "secure": rows["secure"].sum(),
         "secure, 15% off": (rows["secure"] & (error > 0.15)).sum(),
         "median CPU, s": round(rows["seconds"].median(), 1),
+        "median GB": round(rows["gigabytes"].median(), 2),
         "peak GB": round(rows["gigabytes"].max(), 2),
     }
 
@@ -74,7 +87,7 @@ def main():
                 print(
                     f"{path.stem}: {row['einstein_radius'] / radius - 1:+.1%}", row["at_bounds"], flush=True
                 )
-        elif path.stem not in done and time.process_time() < 60 * arguments.minutes:
+        elif path.stem not in done and spent() < arguments.minutes:
             with arguments.rows.open("a") as file:
                 print(json.dumps(measure(path) | labels), file=file)
     rows = pd.DataFrame(kept_rows(arguments.rows)).astype({"published": float, "einstein_radius": float})

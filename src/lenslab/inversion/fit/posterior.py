@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lenslab.arrays import Floats
+from lenslab.inversion.fit.source_summary import flux_uncertainty, magnification
 from lenslab.inversion.gauss_newton import Parabola, minimise
 from lenslab.inversion.mass.parameter import DEGREES, Values
 from lenslab.inversion.mass.space import MassSpace
@@ -55,8 +56,8 @@ def explore_posterior(fit: ModelFit, mapper: Mapper) -> LensPosterior:
 
     fit = fit.unframed()
     band, samples = fit.first, described_samples(fit.space, fit.values, vectors)
-    flux = rng.lognormal(0, min(band.flux_uncertainty, 1), SAMPLES)
-    samples["magnification"] = (band.magnification + magnifications) / flux
+    flux = rng.lognormal(0, min(flux_uncertainty(band), 1), SAMPLES)
+    samples["magnification"] = (magnification(band) + magnifications) / flux
     return LensPosterior(fit, samples, converged and all(band.solution.converged for band in fit.bands))
 
 
@@ -144,7 +145,7 @@ class _Probes:
         vectors = self.fit.space.box.clip(self.vector + np.vstack([wanted, -wanted]) @ self.axes)
 
         def measures(fit: ModelFit) -> Floats:
-            return np.array([fit.marginal_cost, fit.prior_cost, fit.first.magnification])
+            return np.array([fit.marginal_cost, fit.prior_cost, magnification(fit.first)])
 
         changes = np.array(list(self.mapper(lambda vector: measures(self.fit.moved(vector)), vectors)))
         allowed = np.isfinite(changes).all(axis=1)

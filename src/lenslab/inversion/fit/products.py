@@ -7,11 +7,10 @@ import numpy as np
 from lenslab.arrays import Bools, Floats
 from lenslab.inversion.fit.posterior import LensPosterior
 from lenslab.inversion.fit.result import LensFit
+from lenslab.inversion.fit.source_summary import magnification, on_plain_grid
 from lenslab.inversion.fit.state import FitState
 from lenslab.inversion.fit.verdicts import Verdict
-from lenslab.inversion.imaging.grid import Grid
 from lenslab.inversion.imaging.observation import Observation
-from lenslab.inversion.light.source_frame import plain_grid
 from lenslab.inversion.model.image_model import ImageFit
 from lenslab.inversion.search.candidates import CandidateLens
 
@@ -41,11 +40,11 @@ def lens_fit(
 
     against_sky = reduced_chi2 / noise_factor**2
     verdict = Verdict(fit, candidates, against_sky, uncertainties["einstein_radius"], converged)
-    doubts, (source_grid, source, source_uncertainty) = verdict.doubts, _on_plain_grid(band, scatter)
+    doubts, (source_grid, source, source_uncertainty) = verdict.doubts, on_plain_grid(band, scatter)
     return LensFit(
         mass=fit.space.model.name,
         method=method,
-        parameters={**fit.values, "magnification": band.magnification},
+        parameters={**fit.values, "magnification": magnification(band)},
         uncertainties=uncertainties,
         units={**fit.space.model.units, "magnification": ""},
         reduced_chi2=reduced_chi2,
@@ -78,17 +77,3 @@ def _on_whole_image(whole: Observation, band: ImageFit, state: FitState) -> tupl
     lens_light[whole.grid.window_of(region.grid)] = band.unlensed - band.psf_correction
     fitted = whole.grid.holding(region.weights > 0, region.grid)
     return fitted, lens_light, whole.grid.holding(arcs, region.grid)
-
-
-def _on_plain_grid(band: ImageFit, scatter: Floats) -> tuple[Grid, Floats, Floats]:
-    """Equal pixels that hold the source, its brightness there, and the standard deviation of that."""
-    mesh, body = band.mesh, band.body
-    if body is None:
-        return mesh.plain, mesh.on_plain(band.source), mesh.on_plain(scatter)
-    corners = body.light.vector[:2, None] + body.reach * np.array([-1, 1])
-    grid = plain_grid(np.hstack([np.reshape(mesh.points(), (2, -1)), corners]), mesh.grid.pixel_scale)
-    gaussians, (x, y) = body.on(grid), grid.points()
-    covariance = band.solution.covariance_of(band.body_start + np.arange(len(gaussians)))
-    variance = np.sum(np.tensordot(covariance, gaussians, 1) * gaussians, axis=0).clip(0)
-    brightness = mesh.read(band.source, x, y) + np.tensordot(body.amplitudes, gaussians, 1)
-    return grid, brightness, np.sqrt(mesh.read(scatter, x, y) ** 2 + variance)

@@ -196,28 +196,6 @@ class ImageFit:
         pixels = replace(self.band.forward, camera=camera).sharp(self.framed, self.source)
         return pixels + (self.body.brightness(self.framed, camera).mean(0) if self.body else 0)
 
-    @property
-    def magnification(self) -> float:
-        """The flux of the images over that of the source."""
-        seen = self.sharp_arcs().sum() * self.band.observation.grid.pixel_scale**2
-        chosen, areas = self._source_parts
-        own = areas @ self.solution.amplitudes[chosen] / abs(np.linalg.det(self.framed.matrix))
-        return float(seen / own) if own else 0.0
-
-    @property
-    def flux_uncertainty(self) -> float:
-        """The standard deviation of the source's flux, as a share of it."""
-        chosen, areas = self._source_parts
-        variance = areas @ self.solution.covariance_of(chosen) @ areas
-        return float(np.sqrt(variance) / (areas @ self.solution.amplitudes[chosen] or np.inf))
-
-    @property
-    def _source_parts(self) -> tuple[Ints, Floats]:
-        """Which amplitudes are those of the source's pixels and Gaussians, and the area of each."""
-        gaussians = self.body.areas if self.body else np.empty(0)
-        chosen = np.r_[: self.source.size, self.body_start + np.arange(len(gaussians))]
-        return chosen, np.r_[self.mesh.areas.ravel(), gaussians]
-
     def with_source(self, source: Floats) -> "ImageFit":
         """With other values in the source's pixels."""
         amplitudes = np.r_[source.ravel(), self.solution.amplitudes[source.size :]]

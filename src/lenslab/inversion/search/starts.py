@@ -1,5 +1,6 @@
 """Local searches, each of which takes one bright feature, the anchor, for an image of the source."""
 
+import cmath
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -135,7 +136,7 @@ def _inner_images(galaxy: LensGalaxy, anchor: BrightSpot) -> list[BrightSpot]:
 
     def is_inner(peak: BrightSpot) -> bool:
         across = (centre - complex(*peak[:2])) / (complex(*anchor[:2]) - centre or 1)
-        return NEAREST_INNER < abs(across) < 1 and abs(np.angle(across)) < OPPOSITE
+        return NEAREST_INNER < abs(across) < 1 and abs(cmath.phase(across)) < OPPOSITE
 
     fainter = (peak for peak in galaxy.peaks if FAINTEST_INNER < peak.significance <= anchor.significance)
     return list(filter(is_inner, fainter))[:INNER_IMAGES]
