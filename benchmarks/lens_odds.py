@@ -28,6 +28,8 @@ from lenslab.inversion.search.odds import WEIGHTS, Signs
 
 ANY_LENS = Constraints(MassModel.named("sie"))
 RIGHT = 0.1  # the error of the Einstein radius
+FOUND_AGAIN = 0.02  # likewise
+BY_ACCIDENT = 0.02  # the chance that a hopeless candidate has the right radius
 WEIGHT_ERROR = 1.0  # the width of a prior round the present weights, which holds those that few images test
 
 
@@ -51,33 +53,34 @@ def without_arcs(path):
 
 
 def images(folder, work, count):
-    """The kind, name, field and true Einstein radius of each."""
+    """Each field, with its kind and name, its true Einstein radius, and that of any arcs removed."""
     deflectors, sources = [], []
     for path, labels in cases(folder):
         if labels["part"] != "development" or labels["kind"] == "impostors":
             continue
         field, radius = field_of(path), labels["published"]
-        yield labels["kind"], path.stem, field, radius
+        yield field, labels["kind"], path.stem, radius or np.nan, np.nan
         if radius is None:
             sources.append(source_light(field.image))
             continue
         deflector = kept(work / f"{path.stem}.deflector", partial(without_arcs, path))
         if abs(deflector.lens["einstein_radius"] / radius - 1) < RIGHT:
             deflectors.append((replace(field, image=deflector.image), deflector))
-            yield "arcs removed", f"{path.stem} bare", deflectors[-1][0], None
+            yield (
+                deflectors[-1][0],
+                "arcs removed",
+                f"{path.stem} bare",
+                np.nan,
+                deflector.lens["einstein_radius"],
+            )
     for seed in range(count):
         rng, (bare, deflector) = np.random.default_rng(seed), deflectors[seed % len(deflectors)]
         source = sources[rng.integers(len(sources))]
         if seed % 5 == 4:
-            yield (
-                "neighbour added",
-                f"seed {seed}",
-                bare.minus(-injected_neighbour(rng, deflector, source)),
-                None,
-            )
+            kind, light, radius = "neighbour added", injected_neighbour(rng, deflector, source), np.nan
         else:
-            arcs, radius = injected_arcs(rng, deflector, source)
-            yield "arcs added", f"seed {seed}", bare.minus(-arcs), radius
+            kind, (light, radius) = "arcs added", injected_arcs(rng, deflector, source)
+        yield bare.minus(-light), kind, f"seed {seed}", radius, deflector.lens["einstein_radius"]
 
 
 def candidates(field):
@@ -97,7 +100,7 @@ def likeliest_weights(rows):
         odds = np.exp(signs @ weights)
         chosen = np.where(np.bincount(image, right) > 0, np.bincount(image, odds * right), 1)
         prior = np.sum((weights - WEIGHTS) ** 2) / (2 * WEIGHT_ERROR**2)
-        return np.sum(np.log1p(np.bincount(image, odds)) - np.log(chosen)) + prior
+        return prior - np.sum(np.log(chosen / (1 + np.bincount(image, odds)) + BY_ACCIDENT))
 
     return Signs(*optimize.minimize(cost, np.array(WEIGHTS)).x.round(1).tolist())
 
@@ -111,11 +114,13 @@ def main():
     arguments.work.mkdir(exist_ok=True)
     rows = pd.concat(
         kept(arguments.work / f"{name}.candidates", partial(candidates, field)).assign(
-            kind=kind, name=name, truth=radius or np.nan
+            kind=kind, name=name, truth=radius, removed=removed
         )
-        for kind, name, field, radius in images(arguments.folder, arguments.work, arguments.count)
+        for field, kind, name, radius, removed in images(arguments.folder, arguments.work, arguments.count)
     )
     rows["right"] = (rows["radius"] / rows["truth"] - 1).abs() < RIGHT
+    # Faint arcs outlive the removal, and to find their lens again is no error.
+    rows = rows[rows["right"] | ~((rows["radius"] / rows["removed"] - 1).abs() < FOUND_AGAIN)].copy()
     rows["log_odds"] = rows[list(Signs._fields)].to_numpy() @ WEIGHTS
     print(f"present {WEIGHTS}\nfitted  {likeliest_weights(rows)}")
     best = rows.sort_values("log_odds").groupby("name").tail(1).assign(images=1)

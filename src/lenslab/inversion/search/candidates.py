@@ -28,7 +28,7 @@ SAME_ARCS = 0.95  # the correlation above which two fits are one
 SAME_RADIUS = 0.12  # share: a double leaves this much to the choice of ellipticity and shear
 HINT_OF_COUNTER_IMAGE = 6.0  # in chi-squared: the least that is worth a second look
 # Logarithms of the odds on a lens.
-WORTH_A_FIT, LIKELY, CERTAIN = np.log([1 / 5, 5, 100]).tolist()
+WORTH_A_FIT, LIKELY, CERTAIN = np.log([1 / 20, 10, 1000]).tolist()
 
 
 @dataclass(frozen=True, eq=False)

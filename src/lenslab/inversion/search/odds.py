@@ -61,4 +61,4 @@ class Signs(NamedTuple):
         return float(np.dot(self, WEIGHTS))
 
 
-WEIGHTS = Signs(1.2, 1.4, 0.9, -1.4, -1.6, -0.9, -0.8, -1.0, -0.8)
+WEIGHTS = Signs(1.5, 2.0, 1.4, -2.4, -2.5, -1.5, -0.8, -1.2, -0.3)
