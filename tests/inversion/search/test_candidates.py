@@ -60,9 +60,9 @@ def test_a_blue_band_finds_the_lens_that_the_galaxy_hides_in_the_red():
     arcs = lensed_blob(MASS, (7.5, -2.0, 1.0))[0]
     red = field_of(0.06 * arcs + galaxy(1.5, -1, 6.0))
     blue = field_of(np.rot90(arcs + galaxy(1.5, -1, 0.8)), seed=1)
-    assert search(red, Constraints(SIE), map)[0].log_odds < 0
+    assert not search(red, Constraints(SIE), map)[0].is_lens
     best = search_bands(red, [blue], Constraints(SIE), map)[0]
-    assert best.log_odds > LIKELY
+    assert best.is_lens
     assert best.values["einstein_radius"] == pytest.approx(11, rel=0.12)
 
 
