@@ -23,6 +23,7 @@ CUSP = 0.2  # pixels: the widest that they cannot resolve
 BODY_COST = 80.0  # its Occam factor in chi-squared: a dozen numbers, each known to a few per cent
 SAMPLED = 0.6  # pixels: the least standard deviation of a PSF that can be interpolated
 FINER = 10.0  # in chi-squared: what shows that a PSF holds the pixel's own area, as a star's image does
+NEEDED = 9.0  # in chi-squared: three standard deviations
 PLACINGS = 4  # steps of the body's centre and shape before the lens may move
 STEPS = 8  # of the lens
 
@@ -36,7 +37,7 @@ def with_bodies(fit: ModelFit) -> ModelFit:
             alone = _improved(alone, [*map(_tolerating_cusp, alone.bands, sharp.bands)])
     both = replace(fit, bands=tuple(map(_beneath, fit.bands, alone.bands)))
     best = min(fit, alone, both, key=_cost)
-    return _improved(both, list(both.bands)) if best is both else best
+    return best if best is fit else _improved(best, [*map(_without_idle_wings, best.bands)])
 
 
 def _cost(fit: ModelFit) -> float:
@@ -78,6 +79,18 @@ def _through_fine_camera(fit: ImageFit) -> ImageFit:
     assert fit.body is not None
     body = replace(fit.body, camera=FineCamera.of(fit.band.observation.camera))
     return replace(fit.settled, body=body).solve(fit.framed.lens)
+
+
+def _without_idle_wings(fit: ImageFit) -> ImageFit:
+    """The widest Gaussians can stand in for the galaxy's light, and so stay only if the image needs them."""
+    limit = fit.solution.misfit + NEEDED
+    while (body := fit.body) and np.count_nonzero(body.amplitudes) > 1:
+        narrower = replace(fit.settled, body=body.within(np.flatnonzero(body.amplitudes)[-1]), guess=None)
+        trial = narrower.solve(fit.framed.lens)
+        if trial.solution.misfit > limit:
+            break
+        fit = trial
+    return fit
 
 
 def _beneath(pixels: ImageFit, alone: ImageFit) -> ImageFit:

@@ -57,6 +57,11 @@ class SourceBody:
         light, (own, rise, fall) = self.light, np.split(amplitudes, [-8, -4])
         return replace(self, light=light.at(light.box.clip(light.vector + rise - fall)), amplitudes=own)
 
+    def within(self, count: int) -> "SourceBody":
+        """With only this many of the narrowest Gaussians."""
+        light = replace(self.light, widths=self.light.widths[:count])
+        return replace(self, light=light, amplitudes=self.amplitudes[:count])
+
     def on(self, grid: Grid) -> Floats:
         """Each Gaussian for an amplitude of 1, spread enough that these pixels keep its flux."""
         widths = np.hypot(self.light.widths, grid.pixel_scale / 2)

@@ -74,7 +74,7 @@ def wing_images(fit: LensFit) -> Floats:
 def source_flux_and_radius(fit: LensFit, wings: Floats) -> tuple[Measurement, Measurement]:
     """With `wings` of these fluxes. Half of what they change joins the errors, as the galaxy can mimic them.
 
-    The lens scales the flux as 1 / magnification, and the radius as the square root of that.
+    The flux is as uncertain as the magnification. Most of that doubt lies in the wings, so the radius is too.
     """
     pixels = _growth(fit, fit.source)
     whole, of_lens = pixels.with_wings(wings), fit.uncertainties["magnification"] / fit.magnification
@@ -83,7 +83,7 @@ def source_flux_and_radius(fit: LensFit, wings: Floats) -> tuple[Measurement, Me
         _growth(fit, np.abs(source)).half_light_radius for source in fit.source + noise * (fit.source > 0)
     ]
     flux, radius = whole.flux, whole.half_light_radius
-    of_radius = [radius * of_lens / 2, (radius - pixels.half_light_radius) / 2, float(np.std(draws))]
+    of_radius = [radius * of_lens, (radius - pixels.half_light_radius) / 2, float(np.std(draws))]
     return (
         Measurement(flux, float(np.hypot(flux * of_lens, (flux - pixels.flux) / 2))),
         Measurement(radius, float(np.linalg.norm(of_radius)), "arcsec"),
