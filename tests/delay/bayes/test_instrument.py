@@ -13,12 +13,16 @@ RANGE, WINDOW = (-100, 100), [(0, DURATION)]
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize("nuisance", NUISANCES)
-def test_a_nuisance_makes_no_lens_and_hides_few(nuisance):
-    rng = np.random.default_rng(0)
+def assert_no_lens(nuisance, rng):
     for source in (steady, red_noise):
         pair = pair_with(nuisance, source, rng, related=False)
         assert not estimate_delay(pair.a, pair.b).detected
+
+
+@pytest.mark.parametrize("nuisance", NUISANCES)
+def test_a_nuisance_makes_no_lens_and_hides_few(nuisance):
+    rng = np.random.default_rng(0)
+    assert_no_lens(nuisance, rng)
     pairs = [pair_with(nuisance, source, rng) for source in (flares, red_noise, smooth) * 2]
     found = [(fit, pair.delay) for pair in pairs if (fit := estimate_delay(pair.a, pair.b)).detected]
     assert len(found) >= 4  # a gap or a flare can hide all that two images have in common

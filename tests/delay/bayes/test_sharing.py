@@ -5,7 +5,7 @@ import pytest
 from scipy.interpolate import BSpline
 from scipy.stats import multivariate_normal
 
-from benchmarks.delay_sources import DURATION, TIMES, draw, flares, observe, red_noise, smooth, steady
+from benchmarks.delay_sources import DURATION, TIMES, draw, flares, observe, red_noise, smooth
 from benchmarks.photon_nuisances import FLICKERS, pair_with
 from lenslab import BinnedCounts, PhotonStream, estimate_delay
 from lenslab.delay.bayes.poisson.rates import Sharing, Variation
@@ -14,6 +14,7 @@ from lenslab.delay.bayes.poisson.warp import Warp
 from lenslab.delay.bayes.source import Spectrum
 from lenslab.delay.data.binning import Bins
 from tests.delay.bayes.test_fit import assert_found
+from tests.delay.bayes.test_instrument import assert_no_lens
 
 pytestmark = pytest.mark.filterwarnings("error")
 FLARE = 12 * np.exp(-0.5 * ((TIMES - 420) / 9) ** 2)
@@ -50,9 +51,7 @@ def test_the_filter_integrates_the_shared_process_out_exactly(sources):
 @pytest.mark.parametrize("nuisance", FLICKERS)
 def test_shared_flicker_makes_no_lens_and_does_not_hide_flares(nuisance):
     rng = np.random.default_rng(1)
-    for source in (steady, red_noise):
-        pair = pair_with(nuisance, source, rng, related=False)
-        assert not estimate_delay(pair.a, pair.b).detected
+    assert_no_lens(nuisance, rng)
     pair = pair_with(nuisance, flares, rng)
     assert_found(estimate_delay(pair.a, pair.b), pair.delay, 1)
 

@@ -43,11 +43,6 @@ class SmoothFit:
         return float(np.exp(self.vector[-3]))
 
     @property
-    def source_position(self) -> tuple[float, float]:
-        x, y = trace(self.space.lens(self.lens_vector), *self.vector[-SOURCE_PARAMETERS:][:2])
-        return float(x), float(y)
-
-    @property
     def box(self) -> Box:
         grid, radius = self.light.observation.grid, self.space.main.radius
         left, right, bottom, top = grid.extent
