@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 
 from benchmarks import direct_delay as direct
 from lenslab.delay.ipe import band as ipe_band
-from lenslab.delay.ipe import fit_ipe, innovation
+from lenslab.delay.ipe import bootstrap, fit_ipe, innovation
 from lenslab.delay.kre import alignment as kre
 from lenslab.delay.kre import descent, fit_kre
 from lenslab.delay.simulation import lensed_pair, random_rate
@@ -86,6 +86,32 @@ def test_photons_that_share_a_row_give_the_delay_of_single_photons(monkeypatch):
     shared = fit_ipe(images, (0.0, 30.0), width_factors=[2.0]).delay
     monkeypatch.setattr(ipe_band, "_MOST_SINGLE_PHOTONS", 10**6)
     assert shared == pytest.approx(fit_ipe(images, (0.0, 30.0), width_factors=[2.0]).delay, abs=0.01)
+
+
+def test_the_linear_covariance_is_that_of_refitted_draws():
+    rng = np.random.default_rng(0)
+    streams = [flaring(rng, delay, photons) for delay, photons in ((0, 20_000), (10, 8000), (-5, 30_000))]
+    guess = kre.align(kre.smoothed([[stream] for stream in streams]), (-20, 20), None, False)
+    model = ipe_band.InnovationModel(ipe_band.photon_gaps(streams, 5), guess, 0, 2 * guess.width)
+    delays = ipe_band.best_delays([model], [guess.minimum.delays], guess.bounds).delays
+    draws = [ipe_band.best_delays([model.resampled(rng)], [delays], guess.bounds).delays for _ in range(200)]
+    whitening = np.linalg.inv(
+        np.linalg.cholesky(bootstrap.linear_covariance([model], delays, model.width / 16))
+    )
+    assert np.cov(whitening @ np.transpose(draws)) == pytest.approx(np.eye(2), abs=0.3)  # three errors
+
+
+def test_a_draw_that_starts_on_another_peak_stays_there():
+    rng = np.random.default_rng(0)
+    streams = [flaring(rng, delay, 30_000) for delay in (0, 10)]
+    guess = kre.align(kre.smoothed([[stream] for stream in streams]), (-60, 60), None, False)
+    model = ipe_band.InnovationModel(ipe_band.photon_gaps(streams, 5), guess, 0, guess.width)
+    start = guess.minimum.delays
+    near, far = bootstrap.resampled_delays(
+        [model], start, guess.bounds, start, iter([start, start - 65]), rng
+    )
+    assert near == pytest.approx(10, abs=0.3)
+    assert far < 0
 
 
 def test_a_descent_that_runs_out_of_steps_says_so(monkeypatch):

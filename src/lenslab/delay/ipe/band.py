@@ -20,9 +20,12 @@ from lenslab.delay.ipe.innovation import (
     nearby_kernels,
 )
 from lenslab.delay.kre.alignment import AlignedRates, mean_rate
+from lenslab.delay.kre.descent import DelayMinimum, descend
 from lenslab.delay.kre.kernel_rate import gaussian_kernel
 
 BLOCKS = 10  # section 4
+_FOLD_BUDGET = 2_500_000  # photons times folds
+_FEWEST_FOLDS = 5  # leaving out a fifth widens the best kernel by 5%, and trial widths are 41% apart
 RATE_FLOOR = 1e-6  # of the peak rate; keeps Eq. 8 finite at a held-out photon far from all others
 WEIGHT_SCALE = 10.0  # times the peak rate; a ridge this weak binds only kernels that hardly meet the data
 _MOST_SINGLE_PHOTONS = 4000  # beyond this, close photons share a row
@@ -47,7 +50,8 @@ class PhotonGaps:
 def photon_gaps(streams: Sequence[PhotonStream], most_folds: int) -> PhotonGaps:
     """The gaps of section 3, counted in good time so that a break in observing does not lengthen one."""
     gaps = [np.diff(live_time(stream.gti, stream.times)) for stream in streams]
-    fold = np.concatenate([validation_fold(len(own), most_folds) for own in gaps])
+    affordable = max(_FOLD_BUDGET // max(sum(map(len, gaps)), 1), _FEWEST_FOLDS)
+    fold = np.concatenate([validation_fold(len(own), min(most_folds, affordable)) for own in gaps])
     return PhotonGaps(
         image=np.repeat(np.arange(len(streams), dtype=np.int8), [len(own) for own in gaps]),
         times=np.concatenate([stream.times[:-1] for stream in streams]),
@@ -133,6 +137,10 @@ class InnovationModel:
         image = np.zeros(len(times), int)
         return model_rate(self._design(self._positions(times, image), image), self.weights)
 
+    def rate_at_rows(self) -> Floats:
+        """Eqs. 5 and 6."""
+        return model_rate(self._design(self._positions(self.times, self.image), self.image), self.weights)
+
     def resampled(self, rng: np.random.Generator) -> "InnovationModel":
         """The model of a Poisson bootstrap draw of the photons."""
         draw = copy(self)
@@ -165,6 +173,16 @@ class InnovationModel:
 
     def _design(self, positions: Floats, image: Ints) -> KernelRows:
         return KernelRows(*nearby_kernels(positions, self.flux[image]), self.background[image])
+
+
+def best_delays(bands: Sequence[InnovationModel], starts: Sequence[Floats], bounds: Floats) -> DelayMinimum:
+    """Minimise Eq. 9, summed over the bands."""
+
+    def cost(delays: Floats) -> tuple[float, Floats]:
+        costs, gradients = zip(*(band.fit(delays) for band in bands), strict=True)
+        return sum(costs), np.sum(gradients, axis=0)
+
+    return descend(cost, starts, bounds, bands[0].width)
 
 
 def _kernel_centres(guess: AlignedRates, lateness: Floats, width: float) -> Floats:

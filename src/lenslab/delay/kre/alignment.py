@@ -40,11 +40,12 @@ def smoothed(images: ImageBands, width: float | None = None) -> KernelRates:
     )
 
 
-def resampled(rates: KernelRates, rng: np.random.Generator) -> KernelRates:
-    """The rates of a Poisson bootstrap draw of the photons."""
+def resampled(rates: KernelRates, rng: np.random.Generator, merged: int = 1) -> KernelRates:
+    """The rates of a Poisson bootstrap draw of the photons, in bins `merged` times as long."""
 
     def draw(band: KernelRate) -> KernelRate:
-        return kernel_rate(replace(band.curve, counts=rng.poisson(band.curve.counts) * 1.0), band.width)
+        curve = band.curve.merged(merged) if merged > 1 else band.curve
+        return kernel_rate(replace(curve, counts=rng.poisson(curve.counts) * 1.0), band.width)
 
     return [[draw(band) for band in bands] for bands in rates]
 
