@@ -16,6 +16,7 @@ def read(tmp_path, text):
         "image,delay,error\nA,0,0\nB,-12.5,0.5\n",
         "Image;Delay (days);Error\nA;;\nB;-12,5;0,5\n",
         "My lens\n\nimage\tdelay [d]\terror [d]\nA\t-\t-\nB\t-12.5\t0.5\n",
+        "image,delay,error\nA,0,0\nB,-12.5,0.5\nTotal,-12.5,0.5\n\nMean:,-6.25,0.25\n",
     ],
 )
 def test_delays_as_people_write_them(tmp_path, text):

@@ -46,6 +46,9 @@ PAIR = {"A": [DAYS, A, ERROR_A], "B": [DAYS, B, ERROR_B]}
         rows("JD,mag_A,err_A,mag_B,err_B,flux_A,fluxerr_A", np.add(DAYS, 2400000.5), *WIDE[1:], B, A),
         rows("date,mag_A,err_A,mag_B,err_B", Time(DAYS, format="mjd").iso, *WIDE[1:]),
         rows("mjd,image,mag,mag_error", DAYS * 2, "BBBBAAAA", B + A, ERROR_B + ERROR_A),
+        rows("mjd,image,mag,mag_error", DAYS * 2, ["B", "b", "B.", *"BAAAA"], B + A, ERROR_B + ERROR_A),
+        rows("image,mjd,mag,err", "BBBBAAAA", DAYS * 2, B + A, ERROR_B + ERROR_A) + "Mean,55005,18.7,0.02\n",
+        rows("mjd,A,A_err,B,B_err", *WIDE) + "\nTotal,72.54,0.05,76.95,0.09\n",
     ],
     ids=lambda text: text[:30],
 )

@@ -103,6 +103,13 @@ def test_a_long_file_in_any_encoding(saved, encoding, row):
     assert np.array_equal(read_events(saved(text.encode(encoding))).times, times)
 
 
+@pytest.mark.parametrize(("ending", "name"), [("\n", "a.txt"), ("\r\n", "a.txt"), ("\n", "unpacked.gz")])
+def test_a_long_file_of_aligned_columns_under_a_title(saved, ending, name):
+    times = np.arange(20_000) ** 1.5 // 1
+    lines = ["Seen from Tucumán", "", "time  energy", *(f"{time:12.1f}  2.5" for time in times)]
+    assert read_events(saved(ending.join(lines), name)).times.tolist() == times.tolist()
+
+
 @pytest.mark.usefixtures("either_parser")
 def test_a_long_file_has_its_decimal_commas_read_and_its_faults_named(saved):
     times = np.arange(30_000) / 8

@@ -33,6 +33,22 @@ def test_sheets_as_people_save_them(read, text):
     assert read(text) == ROWS
 
 
+def test_a_total_is_no_row_unless_it_names_a_file(read):
+    assert read("name,file_a,low\ntotal,a.evt,1\nTOTAL,,1\n") == [
+        {"name": "total", "file_a": "a.evt", "low": "1"}
+    ]
+
+
+@pytest.mark.parametrize("mark", ["NA", "n/a", "-", "NaN"])
+def test_a_cell_that_is_marked_as_empty_is_empty(read, mark):
+    assert read(f"name,file_a,low\nNA,a.evt,{mark}\n") == [{"name": "NA", "file_a": "a.evt"}]
+
+
+def test_other_cells_settle_what_a_comma_marks(read):
+    rows = read("name;file_a;low\nx;a.evt;0,28\ny;b.evt;1,575\n")
+    assert [parse_number(row["low"], "low") for row in rows] == [0.28, 1.575]
+
+
 def test_a_header_alone_gives_no_rows(read):
     assert read("name,file_a\n") == []
 

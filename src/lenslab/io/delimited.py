@@ -20,6 +20,7 @@ _EXPONENT = r"([eE](-\d+|\+?0*[12]?\d{1,2}))?"  # below 300, so the number is fi
 _POINT_NUMBER = re.compile(rf"[+-]?((\d+|[1-9]\d{{0,2}}(,\d{{3}})+)(\.\d*)?|\.\d+){_EXPONENT}")
 _COMMA_NUMBER = re.compile(rf"[+-]?(\d+|(\d*|[1-9]\d{{0,2}}(\.\d{{3}})+),\d+){_EXPONENT}")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # or three decimals
+_SUMMARY = re.compile(r"(grand|sub)?(totals?|sum|mean|average|avg|median|count|std(dev)?|summe|gesamt)")
 # Typeset minus signs, Fortran's exponents, and the spaces and apostrophes that group digits.
 _PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}dD", "--ee")
 _GROUPING = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(?!\d))")
@@ -56,6 +57,20 @@ def split_rows(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Ite
             yield first_line + reader.line_num - 1, cells
 
 
+def without_summaries(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
+    """Rows by line number, but for any totals and the like at the foot."""
+    kept = dict(rows)
+    while kept and is_summary(kept[next(reversed(kept))]):
+        kept.popitem()
+    return kept
+
+
+def is_summary(cells: Sequence[str]) -> bool:
+    """Whether a row holds a word such as Total, and otherwise only numbers."""
+    words = [cell for cell in cells if not (is_number(cell) or is_missing(cell))]
+    return len(words) == 1 and bool(_SUMMARY.fullmatch(column_key(words[0])))
+
+
 def column_key(name: str) -> str:
     """A column's name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
@@ -83,6 +98,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
         marks |= {","} if "," in cell and _COMMA_NUMBER.fullmatch(cell) else set()
         marks |= {"."} if "." in cell and _POINT_NUMBER.fullmatch(cell) else set()
     return marks.pop() if len(marks) == 1 else None
+
+
+def with_plain_decimals(cell: str) -> str:
+    """A cell of a table with decimal commas, such as 1,234, written so that it can be parsed alone."""
+    return f"{cell}0" if "," in cell and _THOUSANDS.fullmatch(_plain(cell)) else cell
 
 
 def parse_numbers(

@@ -1,15 +1,25 @@
 """Sample sheets: small tables that users edit, often in a spreadsheet. Imports no numerical library."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
 
 from lenslab.errors import InputError
-from lenslab.io.delimited import DELIMITERS, column_key, decoded, split_rows
+from lenslab.io.delimited import (
+    DELIMITERS,
+    column_key,
+    decimal_mark,
+    decoded,
+    split_rows,
+    with_plain_decimals,
+    without_summaries,
+)
 from lenslab.io.reading import reading
 
 _MOST_TITLE_LINES = 50
+_LEFT_EMPTY = re.compile(r"[-\N{EN DASH}\N{EM DASH}]+|n/?a|nan|null", re.IGNORECASE)
 _FREE_TEXT = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "reference")
 
 
@@ -17,8 +27,8 @@ def read_sheet(path: Path, required: Collection[str], optional: Collection[str] 
     """The rows under the header, each as {column: text} without its empty cells.
 
     The header must have the `required` columns, though a row may leave them empty: what to do about one
-    bad row is the caller's choice. Titles above the header, blank rows, rows that start with "# " and
-    columns of notes are skipped. Column names match whatever their case, spaces and punctuation.
+    bad row is the caller's choice. Titles above the header, blank rows, rows that start with "# ", totals
+    and columns of notes are skipped. Column names match whatever their case, spaces and punctuation.
     """
     known = {column_key(name): name for name in (*required, *optional)}
     with reading(path):
@@ -26,11 +36,20 @@ def read_sheet(path: Path, required: Collection[str], optional: Collection[str] 
         start, delimiter = _find_header(lines, known, required)
         (_, header), *rows = split_rows(lines[start:], delimiter, start + 1)
         columns = _columns(header, known, required)
-        return [
+        records = [
             _record(line, cells, columns, delimiter)
-            for line, cells in rows
+            for line, cells in without_summaries(rows).items()
             if cells != header and cells[0].split()[:1] != ["#"]
         ]
+    has_commas = delimiter != "," and decimal_mark(cell for _, cells in rows for cell in cells) == ","
+    return [
+        {
+            column: with_plain_decimals(cell) if has_commas else cell
+            for column, cell in record.items()
+            if column in required or not _LEFT_EMPTY.fullmatch(cell)
+        }
+        for record in records
+    ]
 
 
 def _find_header(lines: list[str], known: Collection[str], required: Collection[str]) -> tuple[int, str]:

@@ -38,7 +38,7 @@ def open_tables(path: Path) -> Iterator[list[Table]]:
         elif start.startswith(_NUMPY):
             yield [numpy_table(path)]
         else:
-            yield [_from_text(_whole(path))]
+            yield [_from_text(path)]
 
 
 def is_fits(path: Path) -> bool:
@@ -65,11 +65,12 @@ def _whole(path: Path) -> Content:
     return _content(path)
 
 
-def _from_text(content: Content) -> Table:
+def _from_text(path: Path) -> Table:
+    content = _whole(path)
     end = _LINE_END.search(content, _HEAD_BYTES)
     head = decoded(content[: end.end() if end else None])
     kind = described_format(head)
-    return described_table(decoded(content[:]), kind) if kind else text_table(head, content)
+    return described_table(decoded(content[:]), kind) if kind else text_table(head, content, path)
 
 
 def renamed(table: Table, names: Names) -> Table:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from io import BytesIO, StringIO
 from itertools import islice
 from mmap import mmap
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,24 +17,23 @@ from lenslab.errors import InputError
 from lenslab.io.columns.arrays import from_arrow
 from lenslab.io.columns.column import Column, Table
 from lenslab.io.columns.layout import COMMENT, Layout, layout_of
-from lenslab.io.delimited import SPACES, decoded, is_number, split_rows
+from lenslab.io.delimited import SPACES, decoded, is_number, is_summary, split_rows, without_summaries
 
 Content = bytes | mmap
 
 _HEAD_LINES = 1000  # the layout is judged from these
 _WORTH_ARROW = 1_000_000  # bytes; NumPy reads fewer in less time than Arrow takes to import
+_TAIL_BYTES = 2000
+_UNPACKED_BY_NUMPY = (".gz", ".bz2", ".xz", ".lzma")  # whatever the file holds
 _KEYWORD = re.compile(r"^\W*([A-Z][A-Z0-9_]+) *= *'?([^\s',;]+)", re.MULTILINE)
 
 
-def text_table(head: str, content: Content) -> Table:
-    """`head` is the start of `content`, decoded."""
+def text_table(head: str, content: Content, path: Path) -> Table:
+    """`head` is the start of `content`, decoded, and that is the unpacked content of `path`."""
     lines = list(islice(StringIO(head, newline=None), _HEAD_LINES))
     layout = layout_of(lines)
-    titles, body, units = (
-        "".join(lines[: layout.skipped]),
-        _Body(content, layout),
-        dict(enumerate(layout.units)),
-    )
+    titles, units = "".join(lines[: layout.skipped]), dict(enumerate(layout.units))
+    body = _Body(content, layout, path)
     columns = [
         Column(
             name,
@@ -50,17 +50,17 @@ def text_table(head: str, content: Content) -> Table:
 class _Body:
     """The rows under the header. Plain numbers need no decoding, which would take as long as reading them."""
 
-    def __init__(self, content: Content, layout: Layout) -> None:
-        self.content, self.layout = content, layout
+    def __init__(self, content: Content, layout: Layout, path: Path) -> None:
+        self.content, self.layout, self.path = content, layout, path
 
     def column(self, index: int) -> NDArray[Any]:
         """Numbers, if the table is clean. Otherwise text, in which a fault can be named by its line."""
         layout = self.layout
         is_aligned = layout.delimiter == SPACES and len(layout.names) > 1  # Arrow splits at every blank
         with suppress(ValueError, KeyError):
-            if len(self.content) > _WORTH_ARROW and not is_aligned and not self._has_comments:
+            if len(self.content) > _WORTH_ARROW and not is_aligned and self._is_only_rows:
                 return self._by_arrow(index)
-            if layout.decimal_mark != "," and not self._has_comments:
+            if layout.decimal_mark != "," and self._is_only_rows:
                 return self._by_numpy[index]
         return np.array([cells[index] if index < len(cells) else "" for cells in self.rows.values()], object)
 
@@ -71,7 +71,7 @@ class _Body:
         text = islice(StringIO(decoded(self.content[:]), newline=None), skipped, None)
         lines = ("" if COMMENT.match(line) else line for line in text)
         # Files that were joined end to end repeat their header.
-        rows = {line: row for line, row in split_rows(lines, delimiter, skipped + 1) if row != names}
+        rows = without_summaries(row for row in split_rows(lines, delimiter, skipped + 1) if row[1] != names)
         for line, row in rows.items():
             # Between spaces there is no telling which cell of a short row is missing.
             if len(row) > len(names) or (len(row) < len(names) and delimiter == SPACES):
@@ -84,6 +84,11 @@ class _Body:
         return max((end.end() for end in ends), default=0)
 
     @cached_property
+    def _is_only_rows(self) -> bool:
+        last = self.content[-_TAIL_BYTES:].decode("latin-1").strip().splitlines()[-1:]
+        has_summary = any(is_summary(cells) for _, cells in split_rows(last, self.layout.delimiter))
+        return not (has_summary or self._has_comments())
+
     def _has_comments(self) -> bool:
         marked = any(self.content.find(bytes([mark]), self._start) >= 0 for mark in b"#%!/")
         return marked and bool(re.search(rb"[\r\n][ \t]*(#|%|!|//)", self.content[max(self._start - 1, 0) :]))
@@ -98,8 +103,13 @@ class _Body:
         numeric = [index for index, cell in enumerate(first) if is_number(cell)]
         row = [(str(index), float if index in numeric else "U1") for index in range(len(self.layout.names))]
         file.seek(self._start)
-        lines = iter(file.readline, b"")
-        table = np.loadtxt(lines, row, None, delimiter, quotechar='"', ndmin=1, encoding="latin-1")
+        load = partial(
+            np.loadtxt, comments=None, delimiter=delimiter, quotechar='"', ndmin=1, encoding="latin-1"
+        )
+        if isinstance(self.content, mmap) and self.path.suffix not in _UNPACKED_BY_NUMPY:
+            table = load(self.path, row, skiprows=self.layout.skipped)  # in blocks, and not line by line
+        else:
+            table = load(iter(file.readline, b""), row)
         return {index: table[str(index)].copy() for index in numeric}
 
     def _by_arrow(self, index: int) -> Floats:

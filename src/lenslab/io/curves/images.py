@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -29,9 +30,8 @@ def table_curves(table: Table, time_column: str | None) -> dict[str, LightCurve]
     time = find_time(table, time_column)
     days = TimeAxis(time, table, gaps=True).days()
     found = _usable(measurements(table, time), table)
-    images, telescopes, bands = (
-        _labels(table, names) for names in (_IMAGE_NAMES, _TELESCOPE_NAMES, _BAND_NAMES)
-    )
+    images, telescopes = (_one_spelling(_labels(table, names)) for names in (_IMAGE_NAMES, _TELESCOPE_NAMES))
+    bands = _labels(table, _BAND_NAMES)  # r and R differ
     images = images if len(np.unique(images)) <= _MOST_LABELS else np.array("")
     _refuse_several_objects(table, is_split=bool(images.ndim) or len(found) > 1)
 
@@ -112,6 +112,14 @@ def _images_and_bands(found: Sequence[MeasuredColumns]) -> list[tuple[str, str]]
 def _labels(table: Table, names: Sequence[str]) -> Labels:
     column = table.find(names)
     return _texts(column) if column else np.array("")
+
+
+def _one_spelling(labels: Labels) -> Labels:
+    """Labels that differ only in letter case or a final stop all take their commonest form."""
+    spellings, where, uses = np.unique(labels, return_inverse=True, return_counts=True)
+    keys = [normalize("NFKC", spelling).casefold().rstrip(".") for spelling in spellings]
+    commonest = {keys[index]: spellings[index] for index in np.argsort(uses, kind="stable")}
+    return np.asarray(np.array([commonest[key] for key in keys], str)[where])
 
 
 def _texts(column: Column) -> Labels:
