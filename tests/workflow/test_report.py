@@ -82,6 +82,7 @@ def test_the_report_is_whole_offline_and_fits_the_window(sampled, tmp_path, widt
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator(".claims tbody tr").count() == len(sampled.table("claims"))
         assert ODD_NAME in page.locator("td").all_inner_texts()
+        assert "not the default" in page.locator("h1 + p").inner_text()
         (lens,) = sampled.table("h0").itertuples()
         assert f"H0 = {lens.h0:.1f} ± " in page.locator("#h0 + p").inner_text()
     assert [url for url in requests if not url.startswith("data:")] == [address]

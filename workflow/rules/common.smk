@@ -21,7 +21,9 @@ try:
     for path in workflow.configfiles:  # Snakemake has read these, and let any repeated key pass
         read_config(Path(path))
     files = [path for path in (BUNDLE / "config/config.yaml", Path("config/config.yaml")) if path.exists()]
-    SETTINGS = checked_config([*map(read_config, files), config], Settings, rules_between_keys)
+    layers = [*map(read_config, files), config]
+    DEFAULTS = checked_config(layers[:1], Settings, rules_between_keys)
+    SETTINGS = checked_config(layers, Settings, rules_between_keys)
     QUASARS = quasar_rows(SETTINGS["quasars"], SETTINGS["h0"]["examples"])
     ROWS = {sheet: samples(sheet, SETTINGS[sheet]) for sheet in ("systems", "survey")}
     ROWS |= {part: part_of(QUASARS, LAYOUTS[part].columns) for part in (LENSES, DELAYS)}

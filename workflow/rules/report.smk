@@ -33,6 +33,7 @@ rule report:
     input:
         stage(
             "report",
+            {"is_default": all(SETTINGS[paper] == DEFAULTS[paper] for paper in ("delay", "inversion"))},
             claims=rules.claims.output,
             table1="results/delay/table1.parquet",
             table1_blind="results/delay/table1_blind.parquet",

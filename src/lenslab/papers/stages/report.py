@@ -29,6 +29,7 @@ def run(job: Job) -> None:
     page = environment.get_template("report.html.j2").render(
         version=lenslab.__version__,
         seed=job.settings["seed"],
+        is_default=job.settings["is_default"],
         claims=job.read("claims"),
         table1=for_reading(job.read("table1")),
         table1_blind=for_reading(job.read("table1_blind")),
