@@ -8,7 +8,7 @@ quasars: config/quasars.csv
 
 h0:
   omega_m: 0.3
-  examples: 0 # simulated quasars, beside those of the sheet
+  examples: 0 # simulated quasars, never combined with those of the sheet
 
 # Al Otaibi, Tino and Raychaudhury (2016)
 delay:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import lenslab
+from lenslab.io.h0_inputs import measured_delays
 from lenslab.io.h0_tables import read_stored_delays, write_delays
 
 
@@ -42,6 +43,13 @@ def test_delays_as_people_write_them(tmp_path, text):
 def test_bad_delays_are_refused(tmp_path, text, cause):
     with pytest.raises(lenslab.InputError, match=cause):
         read(tmp_path, text)
+
+
+def test_images_are_chosen_from_a_table_too(tmp_path):
+    read(tmp_path, "image,delay,error,x,y\nA,0,0,0,0\nB,3,0.3,1,0\nC,10,0.4,0,1\n")
+    chosen, _ = measured_delays([], str(tmp_path / "delays.csv"), "c,B")
+    assert (chosen.names, chosen.positions.tolist()) == (("C", "B"), [1j, 1])
+    assert [value.item() for value in chosen.after_first] == pytest.approx([-7, 0.25])
 
 
 def test_delays_are_stored_whole(tmp_path):

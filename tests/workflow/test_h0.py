@@ -14,8 +14,8 @@ def test_the_quick_run_measures_h0(finished):
 
 
 def test_only_what_changed_is_fitted_again(fresh):
-    def run(omega_m=0.3):
-        jobs = fresh.run("h0", "--config", f"h0={{examples: 0, omega_m: {omega_m}}}", "--cores", "1")
+    def run(omega_m=0.3, examples=0):
+        jobs = fresh.run("h0", "--config", f"h0={{examples: {examples}, omega_m: {omega_m}}}", "--cores", "1")
         return set(jobs) & {"quasar_lens", "quasar_delays", "combine_h0"}
 
     def table():
@@ -41,3 +41,8 @@ def test_only_what_changed_is_fitted_again(fresh):
     assert table().time_delay_distance["good"] == pytest.approx(
         first.time_delay_distance["good"] * 1.1 / 0.9, rel=0.005
     )
+
+    run(examples=1)
+    combined = json.loads((fresh.results / "h0_combined.json").read_text())
+    assert (combined["lenses"], combined["left_out"]) == (["good"], ["lost"])
+    assert table().secure["example0"]

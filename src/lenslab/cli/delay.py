@@ -58,7 +58,7 @@ def delay(
 
     with progress_bar() as progress:
         progress("Reading", 0)
-        fit, _, summary = Observed.read(inputs).delays(window, delay_range, method, images, progress)
+        fit, summary = Observed.read(inputs).delays(window, delay_range, method, images, progress)
     if results:
         options.write_results(results, summary, fit.images, fit.plot())
     typer.echo(json.dumps(summary, allow_nan=False) if as_json else delay_text(summary))

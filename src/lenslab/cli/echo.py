@@ -43,7 +43,7 @@ def echo(
 
     with progress_bar() as progress:
         progress("Reading", 0)
-        fit, _, summary = Observed.read(inputs).echo(window, delay_range, progress)
+        fit, summary = Observed.read(inputs).echo(window, delay_range, progress)
     if results:
         options.write_results(results, summary, [fit], fit.plot())
     typer.echo(json.dumps(summary, allow_nan=False) if as_json else echo_text(summary))

@@ -28,7 +28,9 @@ def h0(
         str | None,
         typer.Option(metavar="FILE", help="Or a table of image, delay and error, and perhaps x and y."),
     ] = None,
-    images: Annotated[str, typer.Option(metavar="A,B,...", help="The curves to use. By default all.")] = "",
+    images: Annotated[
+        str, typer.Option(metavar="A,B,...", help="The curves or delays to use. By default all.")
+    ] = "",
     omega_m: Annotated[float, typer.Option(help="The density of matter, in a flat universe.")] = OMEGA_M,
     kappa_ext: Annotated[
         tuple[float, float],
@@ -74,7 +76,6 @@ def h0(
     assert lens.quasar
     fit = H0Fit(lens.quasar, measured, assumptions, lens.mass, lens, of_curves)
     summary = inversion.summary() | fit.summary()
-    summary["secure"] = lens.secure and fit.is_clear
     text = f"{lens_text(summary, lens.units)}\n\n{h0_text(summary)}"
     typer.echo(json.dumps(summary, allow_nan=False) if as_json else text)
     for warning in summary["warnings"]:

@@ -74,6 +74,18 @@ class Delays:
             ),
         )
 
+    def only(self, names: Sequence[str]) -> "Delays":
+        """Of these among `self.names`, with the first as the reference."""
+        kept = list(map(self.names.index, names))
+        return Delays(
+            tuple(names),
+            self.days[kept],
+            self.covariance[np.ix_(kept, kept)],
+            None if self.positions is None else self.positions[kept],
+            None if self.fluxes is None else self.fluxes[kept],
+            self.warnings,
+        )
+
     @property
     def differencing(self) -> Floats:
         """The matrix that takes the first image's value from each of the others'."""

@@ -96,9 +96,9 @@ class H0Fit:
         return self._distance[1]
 
     @property
-    def is_clear(self) -> bool:
-        """Whether the delays agree with the lens, and every likely match gives much the same H0."""
-        if not self.posterior:
+    def secure(self) -> bool:
+        """Whether the lens is, the delays agree with it, and every likely match gives much the same H0."""
+        if not self.posterior or (self.lens and not self.lens.secure):
             return False
         h0, error = self.posterior.h0
         return all(abs(rival["h0"] - h0) < error / 2 for rival in self._rivals())
@@ -128,6 +128,7 @@ class H0Fit:
             "h0_interval": list(self.posterior.interval) if self.posterior else [None, None],
             "time_delay_distance": self.time_delay_distance,
             "time_delay_distance_error": self.time_delay_distance_error,
+            "secure": self.secure,
             "conflict": self.conflict,
             "delay_chi2": best.chi2,
             "delay_p_value": best.p_value,

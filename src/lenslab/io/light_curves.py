@@ -77,17 +77,21 @@ def one_lens(paths: Sequence[Path], read: Sequence[Curves]) -> Curves:
 
 def images_to_fit(curves: Curves, wanted: Sequence[str] = ()) -> list[LightCurve]:
     """The `wanted` images in that order. By default all but a sum such as AB, which repeats A and B."""
-    spellings = {name.casefold(): name for name in curves} | {name: name for name in curves}
-    if unknown := [name for name in wanted if not {name, name.casefold()} & spellings.keys()]:
-        raise InputError(f"no image is named {unknown[0]!r}; there are {', '.join(curves)}")
-    chosen = [spellings.get(name) or spellings[name.casefold()] for name in wanted]
-    names = list(dict.fromkeys(chosen)) or [name for name in curves if not is_sum(name, curves)]
+    names = chosen_images(list(curves), wanted) or [name for name in curves if not is_sum(name, curves)]
     if len(names) < 2:
         raise InputError(
             f"a delay needs the light curves of two images, got only {names[0]}; give a file for each, "
             "or name a table's column of images with --columns image=NAME"
         )
     return [curves[name] for name in names]
+
+
+def chosen_images(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Those of `names` that are `wanted`, in whatever letter case."""
+    spellings = {name.casefold(): name for name in names} | {name: name for name in names}
+    if unknown := [name for name in wanted if not {name, name.casefold()} & spellings.keys()]:
+        raise InputError(f"no image is named {unknown[0]!r}; there are {', '.join(names)}")
+    return list(dict.fromkeys(spellings.get(name) or spellings[name.casefold()] for name in wanted))
 
 
 def _from_source(curve: LightCurve, source: str) -> LightCurve:

@@ -1,6 +1,5 @@
 """From a user's files and options to a delay or an echo: the one path of the commands and of the workflow."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,13 +15,12 @@ from lenslab.io.kinds import Kind
 from lenslab.io.light_curves import images_to_fit, one_lens
 from lenslab.io.selection import Range
 from lenslab.io.timing_files import TimingFile, bands_of, read_file
-from lenslab.io.timing_inputs import Input
+from lenslab.io.timing_inputs import Input, listed_images
 from lenslab.progress import Progress, silent
 
 
 class Measured(NamedTuple):
     fit: Any
-    data: Any  # what was fitted, for the figure
     summary: dict[str, Any]
 
 
@@ -73,9 +71,7 @@ class Observed:
         sizes = {
             "measurements" if self.are_curves else "photons": [sum(map(len, bands)) for bands in fit.data]
         }
-        return Measured(
-            fit, fit.data, delay_summary(fit, labels) | {"files": list(map(str, self.inputs))} | sizes
-        )
+        return Measured(fit, delay_summary(fit, labels) | {"files": list(map(str, self.inputs))} | sizes)
 
     def _curves(self, images: str) -> list[LightCurve]:
         is_grouped = len(self.files) > 1 and any(len(own) > 1 for own in self.files)
@@ -85,7 +81,7 @@ class Observed:
             for file in own
         ]
         return images_to_fit(
-            one_lens([file.path for file in chain(*self.files)], read), re.findall(r"[^\s,;]+", images)
+            one_lens([file.path for file in chain(*self.files)], read), listed_images(images)
         )
 
     def _streams(self, window: Range | None) -> tuple[ImageBands, list[str]]:
@@ -109,4 +105,4 @@ class Observed:
         bands = list(read.values())
         fit = find_echo(bands, delay_range=delay_range, progress=progress)
         used = {"file": str(self.inputs[0]), "photons": sum(map(len, bands))}
-        return Measured(fit, bands, echo_summary(fit, list(read)) | used)
+        return Measured(fit, echo_summary(fit, list(read)) | used)

@@ -52,6 +52,11 @@ def files_in(text: str) -> list[str]:
     return [*names, *(own[key] for key in FILE_SELECTIONS if own.get(key))]
 
 
+def listed_images(text: str) -> list[str]:
+    """From "A,B,D"."""
+    return re.findall(r"[^\s,;]+", text)
+
+
 def _split(text: str) -> tuple[list[str], dict[str, str]]:
     if lexists(text):
         return [text], {}

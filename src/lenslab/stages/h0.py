@@ -34,7 +34,8 @@ _NUMBERS = ["h0", "h0_error", "time_delay_distance", "time_delay_distance_error"
 _NUMBERS += ["match_probability", "z_lens", "z_source", "kappa_ext", "kappa_ext_error", "omega_m"]
 _TEXTS = ["match", "conflict", "assumes", "warnings", "failure", "folder"]
 SCHEMA = pa.schema(
-    {"name": pa.string(), **dict.fromkeys(_NUMBERS, pa.float64()), **dict.fromkeys(_TEXTS, pa.string())}
+    {"name": pa.string(), **dict.fromkeys(_NUMBERS, pa.float64()), "secure": pa.bool_()}
+    | dict.fromkeys(_TEXTS, pa.string())
 )
 
 
@@ -60,7 +61,11 @@ def run(job: Job) -> None:
     table = pa.Table.from_pylist(records, SCHEMA)
     job.write(table.to_pandas(), SCHEMA, job.output("h0.parquet"))
     write_csv(job.output("h0.csv"), table)
-    _combine(job, posteriors, [name for name, _ in job.settings["rows"] if name not in posteriors])
+    rows = dict(job.settings["rows"])
+    # A simulated lens says nothing of the real H0.
+    wanted = [name for name, row in rows.items() if EXAMPLE not in row] or list(rows)
+    usable = {name: posteriors[name] for name in wanted if name in posteriors}
+    _combine(job, usable, [name for name in wanted if name not in usable])
 
 
 def _measured(
@@ -72,7 +77,8 @@ def _measured(
         read_quasar(Path(lens.folder, POINT_IMAGES_FILE)), stored, _assumptions(row, omega_m), lens.mass
     )
     warnings = [*fit.warnings, *filter(None, (lens.warnings, delays.warnings))]
-    return fit, fit.summary() | {"poor_fit": bool(lens.poor_fit), "warnings": warnings}
+    verdicts = {"secure": bool(lens.secure) and fit.secure, "poor_fit": bool(lens.poor_fit)}
+    return fit, fit.summary() | verdicts | {"warnings": warnings}
 
 
 def _fitted(table: pd.DataFrame, folder: str) -> pd.Series:

@@ -45,7 +45,7 @@ def _from_trigger(sample: Sample) -> bool:
 
 
 def _delays(sample: Sample, measured: Measured) -> Fitted:
-    fit, _, summary = measured
+    fit, summary = measured
     write_posterior(sample.folder / POSTERIOR_FILE, fit.images, sample.provenance)
     records = [
         _record({**summary, **part, **image, "at_bound": bool(part_fit.at_bound)})
@@ -56,7 +56,7 @@ def _delays(sample: Sample, measured: Measured) -> Fitted:
 
 
 def _echo(sample: Sample, measured: Measured) -> Fitted:
-    fit, _, summary = measured
+    fit, summary = measured
     write_posterior(sample.folder / POSTERIOR_FILE, [fit], sample.provenance)
     records = [_record({"image": "B", "method": "echo", **part}) for part in [summary, *summary["bands"]]]
     write_json(sample.folder / LIMITS_FILE, {"upper_limits": summary["upper_limits"]})

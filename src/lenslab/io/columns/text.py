@@ -103,13 +103,12 @@ class _Body:
         numeric = [index for index, cell in enumerate(first) if is_number(cell)]
         row = [(str(index), float if index in numeric else "U1") for index in range(len(self.layout.names))]
         file.seek(self._start)
-        load = partial(
-            np.loadtxt, comments=None, delimiter=delimiter, quotechar='"', ndmin=1, encoding="latin-1"
+        # Given a path, NumPy reads in blocks, which is quicker than line by line.
+        by_path = isinstance(self.content, mmap) and self.path.suffix not in _UNPACKED_BY_NUMPY
+        source, skipped = (self.path, self.layout.skipped) if by_path else (iter(file.readline, b""), 0)
+        table = np.loadtxt(
+            source, row, None, delimiter, skiprows=skipped, quotechar='"', ndmin=1, encoding="latin-1"
         )
-        if isinstance(self.content, mmap) and self.path.suffix not in _UNPACKED_BY_NUMPY:
-            table = load(self.path, row, skiprows=self.layout.skipped)  # in blocks, and not line by line
-        else:
-            table = load(iter(file.readline, b""), row)
         return {index: table[str(index)].copy() for index in numeric}
 
     def _by_arrow(self, index: int) -> Floats:
