@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import product
+from math import floor, log10
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -202,7 +203,8 @@ def cell(cost):
     if cost is None:
         return ""
     cpu, megabytes = cost
-    duration = f"{cpu:,.1f} s" if cpu >= 0.1 else f"{1000 * cpu:.1f} ms"
+    value, unit = (cpu, "s") if cpu >= 0.1 else (1000 * cpu, "ms")
+    duration = f"{value:,.{max(1 - floor(log10(value)), 0)}f} {unit}"
     return f"{duration}, {megabytes:,.0f} MB"
 
 

@@ -4,12 +4,11 @@ One sum of Gaussian kernels is the rate under every image, and the gaps between 
 exponential at that rate. The equations at fixed delays are in `innovation`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from lenslab.arrays import Floats
 from lenslab.delay.data.streams import ImageBands
 from lenslab.delay.ipe.band import InnovationModel, best_delays, photon_gaps
 from lenslab.delay.ipe.bootstrap import resampled_delays
@@ -20,7 +19,6 @@ from lenslab.progress import Progress, silent
 DISPLAY_NAME = "IPE"
 WIDTH_FACTORS = (0.5, 0.71, 1.0, 1.41, 2.0, 2.83)  # half-octave steps; the paper gives none
 MOST_FOLDS = 40  # enough that the paper's streams keep the paper's folds
-_MERGED_BINS = 4  # of KRE's, which leaves two a width: enough to find a peak
 
 
 def fit_ipe(
@@ -58,15 +56,10 @@ def fit_ipe(
     rate = np.sum([band.rate_of_a(guess.rates[0][0].curve.times) for band in bands], axis=0)
 
     rng = np.random.default_rng(seed)
-
-    def resampled_starts() -> Iterator[Floats]:
-        for done in range(len(width_factors), steps):
-            progress("Resampling", done / steps)
-            rates = kre.resampled(guess.rates, rng, _MERGED_BINS)
-            yield kre.align(rates, delay_range, starts, equal_flux).minimum.delays
-
-    drawn = resampled_delays(
-        bands, minimum.delays, guess.bounds, guess.minimum.delays, resampled_starts(), rng
-    )
-    draws = list(drawn) if resamples else []
+    kre_draws = kre.drawn_delays(guess, delay_range, starts, equal_flux, rng)
+    drawn = resampled_delays(bands, minimum.delays, guess.bounds, guess.minimum.delays, kre_draws, rng)
+    draws = []
+    for done in range(len(width_factors), steps):
+        progress("Resampling", done / steps)
+        draws.append(next(drawn))
     return kre.delay_fit("ipe", found, draws, delay_range, rate, bands[0].width)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lenslab.delay.data.streams import ImageBands
-from lenslab.delay.kre.alignment import align, delay_fit, mean_rate, resampled, smoothed
+from lenslab.delay.kre.alignment import align, delay_fit, drawn_delays, mean_rate, smoothed
 from lenslab.delay.result import DelayFit
 from lenslab.progress import Progress, silent
 
@@ -34,10 +34,9 @@ def fit_kre(
     resamples: bootstrap draws for the interval, which is NaN without them.
     """
     found = align(smoothed(images, width), delay_range, starts, equal_flux)
-    rng = np.random.default_rng(seed)
-    draws = []
+    drawn, draws = drawn_delays(found, delay_range, starts, equal_flux, np.random.default_rng(seed)), []
     for done in range(resamples):
         progress("Resampling", done / resamples)
-        draws.append(align(resampled(found.rates, rng), delay_range, starts, equal_flux).minimum.delays)
+        draws.append(next(drawn))
     rate = sum(mean_rate(found, band, found.rates[0][0].curve.times) for band in range(len(images[0])))
     return delay_fit("kre", found, draws, delay_range, np.asarray(rate), found.width)

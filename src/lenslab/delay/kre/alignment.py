@@ -1,20 +1,23 @@
 """Sliding kernel rates until they differ least: Eq. 3 of Al Otaibi, Tino and Raychaudhury (2016)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
 from lenslab.arrays import Floats
 from lenslab.delay.data.streams import ImageBands, plain_photons
 from lenslab.delay.kre.descent import Cost, DelayMinimum, descend
-from lenslab.delay.kre.kernel_rate import KernelRate, KernelRates, kernel_rate, kernel_rates
+from lenslab.delay.kre.kernel_rate import KernelRates, kernel_rate, kernel_rates
 from lenslab.delay.kre.kernel_width import shimazaki_shinomoto_width
 from lenslab.delay.kre.overlap import Brightness, Overlap, brightness, overlap
 from lenslab.delay.kre.resampling import resampled_delay
 from lenslab.delay.result import DelayFit
+
+_MERGED_BINS = 4  # in a bootstrap draw, which leaves two a width and widens the kernel by 1%
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,6 @@ def smoothed(images: ImageBands, width: float | None = None) -> KernelRates:
     )
 
 
-def resampled(rates: KernelRates, rng: np.random.Generator, merged: int = 1) -> KernelRates:
-    """The rates of a Poisson bootstrap draw of the photons, in bins `merged` times as long."""
-
-    def draw(band: KernelRate) -> KernelRate:
-        curve = band.curve.merged(merged) if merged > 1 else band.curve
-        return kernel_rate(replace(curve, counts=rng.poisson(curve.counts) * 1.0), band.width)
-
-    return [[draw(band) for band in bands] for bands in rates]
-
-
 def align(
     rates: KernelRates, delay_range: tuple[float, float], starts: Sequence[float] | None, equal_flux: bool
 ) -> AlignedRates:
@@ -73,6 +66,33 @@ def align(
         ]
     minimum = descend(joint_cost(overlaps, scales), start_points(starts, scanned), bounds, rates[0][0].width)
     return AlignedRates(rates, scales, bounds, minimum)
+
+
+def drawn_delays(
+    found: AlignedRates,
+    delay_range: tuple[float, float],
+    starts: Sequence[float] | None,
+    equal_flux: bool,
+    rng: np.random.Generator,
+) -> Iterator[Floats]:
+    """The delays of endless Poisson bootstrap draws of the photons, in coarser bins than `found` has."""
+    curves = [[band.curve.merged(_MERGED_BINS) for band in bands] for bands in found.rates]
+
+    def delays(draw: Callable[[Floats], ArrayLike]) -> Floats:
+        rates = [
+            [
+                kernel_rate(replace(curve, counts=np.asarray(draw(curve.counts), float)), found.width)
+                for curve in own
+            ]
+            for own in curves
+        ]
+        return align(rates, delay_range, starts, equal_flux).minimum.delays
+
+    # Coarse bins keep the scatter, but may move the middle. A move of a whole bin is to another peak.
+    moved = delays(np.asarray) - found.minimum.delays
+    moved[np.abs(moved) > curves[0][0].step] = 0
+    while True:
+        yield np.clip(delays(rng.poisson) - moved, *found.bounds.T)
 
 
 def start_points(starts: Sequence[float] | None, guess: Floats) -> list[Floats]:
