@@ -21,6 +21,7 @@ DELAY = 25.0
 BIN_WIDTH = 1.0  # of stingray's light curves; the flares last 3 to 30
 DEAP_GENERATIONS = 100  # that are timed
 CHAIN, CHAIN_TIMED = 16 * 600, 50  # evaluations of a modest MCMC, and those that are timed
+QUICK, REPEATS = 0.5, 5  # a call of under so many seconds is at the mercy of the machine, and is repeated
 LENS_FILES = [Path(f"{name}.fits") for name in ("image", "noise", "psf")]
 
 
@@ -270,7 +271,10 @@ def cost(prepare, small, folder):
     work = prepared(prepare, small)
     work.call()  # imports, and loads the compiled code
     work = work if folder == small else prepared(prepare, folder)
-    return work.factor * timed(work.call)[1], peak_megabytes()
+    seconds, megabytes = timed(work.call)[1], peak_megabytes()
+    if seconds < QUICK:
+        seconds = min(seconds, *(timed(work.call)[1] for _ in range(REPEATS - 1)))
+    return work.factor * seconds, megabytes
 
 
 if __name__ == "__main__":
