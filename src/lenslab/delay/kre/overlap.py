@@ -74,7 +74,9 @@ def overlap(a: KernelRate, b: KernelRate, delay_range: tuple[float, float]) -> O
 def aligned(a: KernelRate, b: KernelRate, delay: float) -> tuple[Floats, Floats, Floats]:
     """In each bin of A: the good time that the two share, A's rate, and B's rate `delay` later."""
     later, times = a.curve.times + delay, b.curve.times
-    shared = a.curve.exposure * np.interp(later, times, b.coverage, left=0, right=0)
+    # The coverage fades over a bin. At a step, rounding would decide whether the last bin counts.
+    padded = np.r_[times[0] - b.curve.step, times, times[-1] + b.curve.step]
+    shared = a.curve.exposure * np.interp(later, padded, np.pad(b.coverage, 1))
     return shared, a.rate, np.interp(later, times, b.rate)
 
 
