@@ -20,6 +20,7 @@ from lens_survey import cases
 from scipy import optimize
 
 import lenslab
+from lenslab.inversion.fit.second_look import reconsidered
 from lenslab.inversion.imaging.inputs import calibrated, search_window
 from lenslab.inversion.mass.constraints import Constraints
 from lenslab.inversion.mass.model import MassModel
@@ -84,7 +85,7 @@ def images(folder, work, count):
 
 
 def candidates(field):
-    found = search(field, ANY_LENS, map)
+    found = reconsidered(search(field, ANY_LENS, map), map)
     return pd.DataFrame(lens.signs._asdict() | {"radius": lens.values["einstein_radius"]} for lens in found)
 
 

@@ -25,7 +25,7 @@ class MockLens:
     truth: dict[str, float]
 
 
-def mock_lens(seed: int) -> MockLens:
+def mock_lens(seed: int, shear: float | None = None) -> MockLens:
     """An isothermal lens with shear and a clumpy source. Nine in ten show the lens galaxy."""
     rng = np.random.default_rng(seed)
     kind = KINDS[seed % len(KINDS)]
@@ -33,7 +33,8 @@ def mock_lens(seed: int) -> MockLens:
     side = int(2 * max(rng.uniform(2.5, 4.5), 2.3 * radius) / pixel_scale)
     axis_ratio = rng.uniform(*{"double": (0.6, 0.95), "quad": (0.5, 0.8), "ring": (0.8, 1.0)}[kind])
     angle, centre = rng.uniform(0, np.pi), complex(*rng.normal(0, 0.07, 2))
-    shear_angle, shear = rng.uniform(0, np.pi), rng.uniform(0, 0.08)
+    shear_angle, usual_shear = rng.uniform(0, np.pi), rng.uniform(0, 0.08)
+    shear = usual_shear if shear is None else shear
     gamma1, gamma2 = param_util.shear_polar2cartesian(shear_angle, shear)
     mass = [{"theta_E": radius, **_ellipse(centre, axis_ratio, angle)}, {"gamma1": gamma1, "gamma2": gamma2}]
 

@@ -1,4 +1,4 @@
-"""The refinement alone, and the posterior alone."""
+"""The second look, the refinement and the posterior, each alone."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from lenslab import Grid, Isothermal, LensModel, Shear
 from lenslab.inversion.fit import posterior
 from lenslab.inversion.fit.posterior import explore_posterior
 from lenslab.inversion.fit.refine import refine
+from lenslab.inversion.fit.second_look import reconsidered
 from lenslab.inversion.mass.constraints import Constraints
 from lenslab.inversion.mass.model import MassModel
 from lenslab.inversion.search.candidates import search
@@ -24,6 +25,16 @@ def fit_from(lens, seed=0, **constraints):
         lens, [], Grid((14, 14), 0.8, SOURCE[:2]), field_of(ARCS, seed), **constraints
     )
     return model.solve(model.start)
+
+
+def test_a_lens_that_pixels_move_falls_behind_one_that_they_leave():
+    best = search(field_of(ARCS + galaxy(1.5, -1)), Constraints(MassModel.named("sie")), map)[0]
+    lens = best.fit.space.encode({**best.values, "einstein_radius": 12.6})
+    wrong = replace(best, fit=best.fit.moved(np.r_[lens, best.fit.vector[len(lens) :]]))
+    first, second = reconsidered([wrong, best], map)
+    assert first.values == best.values
+    assert first.drift < 0.01
+    assert second.drift > 0.05
 
 
 def test_refinement_mends_a_wrong_lens_and_finds_a_neighbour_that_the_search_missed():

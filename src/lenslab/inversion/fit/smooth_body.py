@@ -16,6 +16,7 @@ from lenslab.inversion.light.source_frame import SourceMesh
 from lenslab.inversion.linear.evidence import SourcePrior
 from lenslab.inversion.model.image_model import ImageFit
 from lenslab.inversion.model.lens_model import ModelFit
+from lenslab.scatter import robust_scatter
 
 GAUSSIANS = 20  # fewer cannot add up to one of a width between theirs, and the lens makes up for it
 NARROWEST, WIDEST = 1 / 20, 0.7  # in image pixels, and in Einstein radii
@@ -52,8 +53,7 @@ def _improved(fit: ModelFit, bands: list[ImageFit]) -> ModelFit:
 def _body_alone(fit: ImageFit, radius: float) -> ImageFit:
     """At the peak of the pixels, of which four remain and are held at zero."""
     band, camera = fit.band, fit.band.observation.camera
-    peak = (fit.source - fit.source.max() / 2).clip(0) * fit.mesh.areas + np.finfo(float).tiny
-    x, y = (float(np.average(axis, weights=peak)) for axis in fit.mesh.points())
+    x, y = fit.mesh.peak(fit.source)
     scale = camera.grid.pixel_scale
     widths = np.geomspace(NARROWEST * scale, WIDEST * radius, GAUSSIANS)
     light = MultiGaussian(x, y, tuple(widths.tolist()), max_shift=scale / 2)
@@ -103,5 +103,8 @@ def _tolerating_cusp(fit: ImageFit, plain: ImageFit) -> ImageFit:
     observation = plain.band.observation
     narrow = np.searchsorted(fit.body.light.widths, CUSP * observation.grid.pixel_scale)
     cusp = np.tensordot(fit.body.amplitudes[:narrow], fit.body_images[:narrow], 1)
-    error = replace(observation, image=fit.residual.image).share_of(cusp)
+    # Weights that allow for correlation make noise look small pixel by pixel, and an error likewise.
+    residual, weights = fit.residual.image, observation.weights
+    scatter = robust_scatter((residual * np.sqrt(weights))[weights > 0]) or 1.0
+    error = replace(observation, image=residual / scatter).share_of(cusp)
     return replace(fit.settled, observation=observation.tolerating(error * cusp)).solve(fit.framed.lens)

@@ -12,6 +12,7 @@ from lenslab.inversion.fit.products import lens_fit
 from lenslab.inversion.fit.refine import refine, with_bands
 from lenslab.inversion.fit.registration import registered
 from lenslab.inversion.fit.result import LensFit
+from lenslab.inversion.fit.second_look import reconsidered
 from lenslab.inversion.fit.smooth_body import with_bodies
 from lenslab.inversion.imaging.distortion import Distortion
 from lenslab.inversion.imaging.inputs import calibrated, observe, search_reach, search_window, with_whole_psf
@@ -103,6 +104,7 @@ def fit_lens(
                 "no lens found: nothing in the image looks like several images of one source"
                 " (--assume-lens gives the best model anyway)"
             )
+        candidates = reconsidered(candidates, mapper)
         fit, state = refine(field, candidates, constraints, mapper, progress)
         others = [_in_register(other, fit.first, fit.space.main) for other in other_bands]
         if any(others):

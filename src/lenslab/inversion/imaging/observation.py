@@ -13,7 +13,6 @@ from lenslab.inversion.imaging.grid import Grid
 CORE_SIDE = 11  # pixels of the PSF that a search keeps: its wings change no ranking
 SMALL_IMAGE = 1200  # pixels: so few leave a lens's images barely resolved
 _SHARES = np.geomspace(0.002, 2, 31)
-_MEDIAN_CHI2 = 0.455  # for one degree of freedom
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +68,10 @@ class Observation:
         return replace(self, weights=self.weights / (1 + self.weights * error**2))
 
     def share_of(self, light: Floats) -> float:
-        """The fractional error of `light` that makes this image likeliest as a residual.
-
-        Weights that allow for correlation make noise look small pixel by pixel, and an error likewise.
-        """
+        """The fractional error of `light` that makes this image likeliest as a residual."""
         usable = self.weights > 0
         squared, light = (self.image**2 * self.weights)[usable], (light**2 * self.weights)[usable]
-        variances = (np.median(squared) / _MEDIAN_CHI2 or 1.0) * (1 + np.outer(_SHARES**2, light))
+        variances = 1 + np.outer(_SHARES**2, light)
         return float(_SHARES[np.sum(squared / variances + np.log(variances), axis=1).argmin()])
 
     @property

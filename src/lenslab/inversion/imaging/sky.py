@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from lenslab.arrays import Bools, Floats
+from lenslab.scatter import robust_scatter
 
 LAGS = range(1, 7)  # pixels between the terms of a difference: the fewer, the less of the galaxies survives
 LEAST_SHARE = 1 / 3  # of a pixel's variance that differences must keep, or its correction would be a guess
@@ -19,7 +20,7 @@ OUTLIER = 4.0  # standard deviations
 MOST_OUTLIERS = 0.05  # of the differences: more means that they are structure, and not noise
 DYNAMIC_RANGE = 1e6  # of a detector: scatter further below the peak is a computer's rounding
 SIGNIFICANT = 3.0  # standard errors
-_MEDIAN_OF_ABS_NORMAL, _QUARTILE_OF_ABS_NORMAL = 0.67449, 0.31864
+_QUARTILE_OF_ABS_NORMAL = 0.31864
 
 
 class SkyNoise(NamedTuple):
@@ -105,7 +106,7 @@ def _differences(image: Floats, noise: Floats, sky: Bools, lag: int) -> Floats |
     sizes = np.abs(differences[np.isfinite(differences)])
     if len(sizes) < MIN_SAMPLE:
         return None
-    outliers = np.abs(differences) >= OUTLIER * np.median(sizes) / _MEDIAN_OF_ABS_NORMAL
+    outliers = np.abs(differences) >= OUTLIER * robust_scatter(sizes)
     if outliers.sum() > MOST_OUTLIERS * len(sizes):
         return None
     return np.where(outliers, np.nan, differences)

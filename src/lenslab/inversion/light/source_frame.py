@@ -57,6 +57,12 @@ class SourceMesh:
         stretch = self.focus.stretch(*self.grid.points()) if self.focus else np.ones(self.grid.shape)
         return stretch * self.grid.pixel_scale**2
 
+    def peak(self, pixels: Floats) -> tuple[float, float]:
+        """The centroid of what lies above half their maximum."""
+        weights = (pixels - pixels.max() / 2).clip(0) * self.areas + np.finfo(float).tiny
+        x, y = (float(np.average(axis, weights=weights)) for axis in self.points())
+        return x, y
+
     def read(self, pixels: Floats, x: Floats, y: Floats) -> Floats:
         """The values at these positions, interpolated as the forward model does."""
         column, row = self.grid.locate(*self.onto_grid(x, y))

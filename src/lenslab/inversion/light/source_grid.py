@@ -39,9 +39,7 @@ def mesh_around(
     corners = np.array(found_on.focus.spread(*corners) if found_on.focus else corners)
     focus = None
     if core:
-        weights = (source - source.max() / 2).clip(0) + np.finfo(float).tiny
-        x, y = (float(np.average(axis, weights=weights)) for axis in found_on.points())
-        focus = Focus(x, y, core * float(np.sqrt(np.diff(corners).prod())))
+        focus = Focus(*found_on.peak(source), core * float(np.sqrt(np.diff(corners).prod())))
         corners = np.array(focus.squeeze(*corners))
     sides = np.diff(corners).ravel()
     scale = max(float(np.sqrt(sides.prod() / pixels)), finest)

@@ -26,7 +26,7 @@ from lenslab.progress import Progress
 
 PSF_CORE = 15  # pixels a side of the PSF through which the pixel source is solved for
 ROUGH = 0.1  # the error of all the light, before any of it is fitted
-POINT_ERRORS = np.geomspace(0.002, 0.2, 21)  # by which one image's PSF may differ from another's
+WORST_POINT_ERROR = 0.2  # by which one image's PSF may differ from another's
 # For each round: the fractional error of the arcs, the fineness of any pixel source, and the most steps.
 ROUNDS = ((0.1, 0, 4), (0.03, 0, 5), (0.0, 0.7, 6), (0.0, 0.88, 5), (0.0, 0.95, 5), (0.0, 1.0, 8))
 NEIGHBOUR_ROUNDS, SMOOTH_ROUNDS = 2, 4  # the last that looks for neighbours, and the last of a smooth host
@@ -121,11 +121,8 @@ class Scene:
 
     def _point_error(self, residual: Floats) -> float:
         """That of greatest likelihood where the point images outshine their arcs."""
-        bright = (self.spread > self.arcs) & (self.region.weights > 0)
-        variances = 1 / self.region.weights[bright] + np.outer(POINT_ERRORS, self.spread[bright]) ** 2
-        return float(
-            POINT_ERRORS[np.sum(residual[bright] ** 2 / variances + np.log(variances), axis=1).argmin()]
-        )
+        bright = replace(self.region, image=residual, weights=self.region.weights * (self.spread > self.arcs))
+        return min(bright.share_of(self.spread), WORST_POINT_ERROR)
 
 
 class Refined(NamedTuple):

@@ -13,7 +13,7 @@ from lenslab.inversion.mass.constraints import Constraints
 from lenslab.inversion.mass.parameter import Values
 from lenslab.inversion.search.comparison import Comparison
 from lenslab.inversion.search.galaxy import LensGalaxy, fit_galaxy
-from lenslab.inversion.search.odds import Gains, Signs
+from lenslab.inversion.search.odds import USUAL_DRIFT, Gains, Signs
 from lenslab.inversion.search.peaks import central_peaks, dark_centres, off_centre
 from lenslab.inversion.search.smooth_source import SmoothFit
 from lenslab.inversion.search.starts import smooth_fits
@@ -28,7 +28,7 @@ SAME_ARCS = 0.95  # the correlation above which two fits are one
 SAME_RADIUS = 0.12  # share: a double leaves this much to the choice of ellipticity and shear
 HINT_OF_COUNTER_IMAGE = 6.0  # in chi-squared: the least that is worth a second look
 # Logarithms of the odds on a lens.
-WORTH_A_FIT, LIKELY, CERTAIN = np.log([1 / 20, 10, 1000]).tolist()
+WORTH_A_FIT, LIKELY, CERTAIN = np.log([1 / 50, 10, 1000]).tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,7 @@ class CandidateLens:
     structure: Structure
     fit: SmoothFit
     gains: Gains
+    drift: float = USUAL_DRIFT  # until it is measured
 
     @property
     def galaxy(self) -> LensGalaxy:
@@ -49,7 +50,7 @@ class CandidateLens:
 
     @cached_property
     def signs(self) -> Signs:
-        return Signs.of(self.gains, self.fit, self.galaxy.field.grid)
+        return Signs.of(self.gains, self.drift, self.fit, self.galaxy.field.grid)
 
     @property
     def log_odds(self) -> float:

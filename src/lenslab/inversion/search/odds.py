@@ -25,6 +25,7 @@ class Gains(NamedTuple):
 
 USUAL_GAINS = Gains(50.0, 20.0, 10.0)  # without a lens: below these, a gain counts in proportion
 USUAL_SURPRISE = 5.0  # -2 log-prior of a real mass
+USUAL_DRIFT = 0.03  # the share by which a pixel source moves a doubtful lens's radius
 
 
 class Signs(NamedTuple):
@@ -38,10 +39,11 @@ class Signs(NamedTuple):
     width: float  # a wider ring takes in more chance alignments
     off_centre: float
     dark: float
+    drift: float
     constant: float = 1.0
 
     @classmethod
-    def of(cls, gains: Gains, fit: SmoothFit, field: Grid) -> "Signs":
+    def of(cls, gains: Gains, drift: float, fit: SmoothFit, field: Grid) -> "Signs":
         values = fit.values
         radius = max(values["einstein_radius"], field.pixel_scale)
         saving, structure, counter_images = np.arcsinh(np.divide(gains, USUAL_GAINS)).tolist()
@@ -54,6 +56,7 @@ class Signs(NamedTuple):
             width=float(np.log(radius / field.pixel_scale)),
             off_centre=float(np.log1p(off_centre(field, values["centre_x"], values["centre_y"]) ** 2)),
             dark=float(not fit.space.main.lit),
+            drift=float(np.arcsinh(drift / USUAL_DRIFT) - np.arcsinh(1)),
         )
 
     @property
@@ -61,4 +64,4 @@ class Signs(NamedTuple):
         return float(np.dot(self, WEIGHTS))
 
 
-WEIGHTS = Signs(1.5, 2.0, 1.4, -2.4, -2.5, -1.5, -0.8, -1.2, -0.3)
+WEIGHTS = Signs(1.9, 2.4, 1.9, -2.9, -2.9, -1.8, -1.4, -1.4, -1.9, -0.4)

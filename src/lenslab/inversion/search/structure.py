@@ -19,13 +19,13 @@ from lenslab.inversion.light.unlensed import UnlensedLight
 from lenslab.inversion.mass.lens_equation import Lens
 from lenslab.inversion.search.comparison import GALAXY_COST
 from lenslab.inversion.search.galaxy import LensGalaxy
+from lenslab.scatter import robust_scatter
 
 WIDTHS = 0.8 * 2.0 ** np.arange(5)  # of the filters, in widths of the PSF: from a knot to a broad arc
 FREEDOM = 3  # the heaviest tails that have a variance
 # For the difference of Gaussians of widths w and 2 w, in units of 4 pi w^2: the variance that it leaves of
 # unit white noise is 0.45 over that, and the area of one independent sample of it is about 0.7.
 NOISE_GAIN, ELEMENT = 0.45, 0.7
-MEDIAN_SIZE = 0.6745  # of a standard normal deviate
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,5 +109,5 @@ class Structure:
         total = NOISE_GAIN * variance[:-1] / self._areas[:, None, None] + error[:-1] ** 2
         noise = np.sqrt(np.where(total > 0, total, np.inf))
         # Faint galaxies and flat fields make a real sky rougher than its noise, above all on large scales.
-        sizes = np.abs(np.diff(self._smoothed(self.galaxy.features.image), axis=0) / noise)[:, weights > 0]
-        return noise * np.maximum(np.median(sizes, axis=1) / MEDIAN_SIZE, 1)[:, None, None]
+        octaves = np.diff(self._smoothed(self.galaxy.features.image), axis=0) / noise
+        return noise * robust_scatter(octaves[:, weights > 0], axis=1).clip(1)[:, None, None]
