@@ -103,13 +103,16 @@ class FramedLens:
 
     def landing(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """Where rays meet the plane of the mesh."""
+        return self.framing(*trace(self.lens, x, y))
+
+    def framing(self, u: Floats, v: Floats) -> tuple[Floats, Floats]:
+        """Where positions in the lens's own source plane lie in the plane of the mesh."""
         (xx, xy), (yx, yy) = self.matrix.tolist()
         shift_x, shift_y = self.offset.tolist()
-        u, v = trace(self.lens, x, y)
         return xx * u + xy * v + shift_x, yx * u + yy * v + shift_y
 
     def unframed(self, position: Floats) -> Floats:
-        """Where a position in the plane of the mesh lies in the lens's own source plane."""
+        """The inverse of `framing`."""
         return np.linalg.solve(self.matrix, position - self.offset)
 
     def deflection(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -184,11 +184,14 @@ class ImageFit:
         middle = np.array(self.mesh.focus[:2] if self.mesh.focus else self.mesh.grid.centre)
         mesh = self.mesh.shifted(*(framed.unframed(middle) - middle).tolist())
         frame = SourceFrame.of(self.band.observation.grid, self.arcs, framed.lens, mesh)
+        envelope = self.band.prior.envelope
+        carried = self.mesh.read(envelope, *framed.framing(*mesh.points())).clip(envelope.min())
+        band = replace(self.settled, frame=frame, prior=replace(self.band.prior, envelope=carried))
         if body is None:
-            return replace(self.settled, frame=frame).solve(framed.lens)
+            return band.solve(framed.lens)
         x, y = framed.unframed(body.light.vector[:2]).tolist()
         body = replace(body, light=replace(body.light, x=x, y=y))
-        return replace(self.settled, frame=frame, body=body).solve(framed.lens).settled.solve(framed.lens)
+        return replace(band, body=body).solve(framed.lens).settled.solve(framed.lens)
 
     def sharp_arcs(self, camera: Camera | None = None) -> Floats:
         """The images of the source without the PSF, on the band's own pixels or on those of `camera`."""
