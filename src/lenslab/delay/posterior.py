@@ -47,6 +47,12 @@ class Posterior:
         density = self.density + odds * other / np.trapezoid(other, self.grid)
         return Posterior(self.grid, density / (1 + odds), self.log_evidence)
 
+    def averaged(self, other: "Posterior", odds: float) -> "Posterior":
+        """With that of another model, at these odds against this one."""
+        grid = np.union1d(self.grid, other.grid)
+        own, theirs = (np.interp(grid, each.grid, each.density) for each in (self, other))
+        return Posterior(grid, own, self.log_evidence).mixed(theirs, odds)
+
     def blurred(self, deviation: float) -> "Posterior":
         """With Gaussian scatter added to the delay."""
         if not deviation:

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.delay_sources import DURATION, TIMES, draw, flares, observe, red_noise, smooth, steady
 from benchmarks.photon_nuisances import NUISANCES, pair_with, pulsar
 from lenslab import BinnedCounts, InputError, PhotonStream, estimate_delay, read_events
+from lenslab.delay.data.dropouts import recorded_time
 from lenslab.delay.data.spread import as_first_counted
 from tests.delay.bayes.test_fit import assert_found, spiky_pair
 
@@ -174,3 +175,23 @@ def test_a_pulsar_in_the_field_does_not_pull_sharp_flares():
     rng = np.random.default_rng(11)
     for pair in (pair_with(pulsar, flares, rng) for _ in range(4)):
         assert_found(estimate_delay(pair.a, pair.b), pair.delay, 0.5)
+
+
+@pytest.mark.parametrize("width", [None, 1.3])
+def test_regular_unstated_gaps_in_bright_photons_or_counts_do_not_set_the_delay(width):
+    rng = np.random.default_rng(12)
+    rate, images = red_noise(rng), []
+    for delay, phase in ((0, 0), (12, 6)):
+        times = observe(rate, 60_000, rng, delay).times
+        images.append(times[(times - phase) % 34 < 19.5])
+    if width:
+        edges = np.arange(0, DURATION, width)
+        images = [BinnedCounts(edges[:-1], edges[1:], np.histogram(times, edges)[0]) for times in images]
+    assert_found(estimate_delay(*images), 12, 0.6)
+
+
+def test_a_long_bin_among_short_ones_is_no_gap():
+    edges = np.concatenate([np.arange(300.0), [400], np.arange(401.0, 700)])
+    counts = np.random.default_rng(13).poisson(5 * np.diff(edges))
+    assert not counts.all()
+    assert len(recorded_time(BinnedCounts(edges[:-1], edges[1:], counts))) == 1

@@ -6,7 +6,7 @@ from scipy.interpolate import BSpline
 from scipy.stats import multivariate_normal
 
 from benchmarks.delay_sources import DURATION, TIMES, draw, flares, observe, red_noise, smooth
-from benchmarks.photon_nuisances import FLICKERS, pair_with
+from benchmarks.photon_nuisances import FLICKERS, pair_with, quasi_period
 from lenslab import BinnedCounts, PhotonStream, estimate_delay
 from lenslab.delay.bayes.poisson.rates import Sharing, Variation
 from lenslab.delay.bayes.poisson.sharing import SharingImages
@@ -26,17 +26,20 @@ def test_the_filter_integrates_the_shared_process_out_exactly(sources):
     bins = tuple(Bins(times, np.ones(20), rng.poisson(50, 20).astype(float), np.ones(20)) for _ in "ab")
     heights, delays = rng.random(40), np.array([0, 6.3])
     binned = SharingImages(
-        bins, (even, even), 1.0, 0.5, clock=even, knots=(3, 8), flares=heights, sources=sources
+        bins, (even, even), 1.0, 0.5, clock=even, knots=(3, 8), flares=heights, sources=sources, cycles=6.0
     )
-    sharing = Sharing(np.array([0.3, 0.1]), np.array([1, 0.6]), np.array([1, 1.4]), 2.0)
+    sharing = Sharing(np.array([0.2, 0.3, 0.1]), np.array([1, 0.6]), np.array([1, 1.4]), 2.0)
     series, _ = binned.expanded(np.array([np.ones(40), np.zeros(40), np.zeros(40)]), np.zeros(2))
     fit = binned.fit(series, binned.aligned(delays), Variation(Spectrum(0.4, 1.0, 5.0), sharing=sharing))
 
     images, observed = binned.rows.images, binned.rows.times
     lags = np.abs(np.subtract.outer(*[observed - delays[images]] * 2)) / 2
     source = (np.exp(-lags / 5) - np.exp(-lags) / 5) / 0.8 * np.equal.outer(*[np.take(sources, images)] * 2)
-    shared = np.zeros((40, 40))
-    for knots, amplitude in zip((3, 8), sharing.amplitudes, strict=True):
+    envelopes = BSpline.design_matrix(2 * observed / 19, np.arange(-2.0, 6), 2).toarray()
+    shared = (
+        0.2**2 * envelopes @ envelopes.T * np.cos(12 * np.pi / 19 * np.subtract.outer(observed, observed))
+    )
+    for knots, amplitude in zip((3, 8), sharing.amplitudes[1:], strict=True):
         splines = BSpline.design_matrix(knots * observed / 19, np.arange(-2.0, knots + 4), 2).toarray()
         shared += amplitude**2 * splines @ splines.T
     inside, outside = series.loadings, series.nuisance.loadings[0]
@@ -80,3 +83,12 @@ def test_bands_of_counts_under_one_flare():
         return BinnedCounts(edges[:-1], edges[1:], counts)
 
     assert_found(estimate_delay(*([counted(rate, delay) for rate in rates] for delay in (0, 60))), 60, 2)
+
+
+def test_a_shared_quasi_period_does_not_pull_the_delay_to_its_own_cycles():
+    rng = np.random.default_rng(4)
+    pairs = [pair_with(quasi_period, source, rng) for source in (red_noise, smooth) * 5]
+    fits = [(estimate_delay(pair.a, pair.b), pair.delay) for pair in pairs]
+    pulls = [(fit.delay - delay) / fit.delay_error for fit, delay in fits if fit.detected]
+    assert len(pulls) >= 6
+    assert np.abs(pulls).max() < 3.5

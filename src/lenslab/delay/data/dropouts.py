@@ -7,6 +7,8 @@ import numpy as np
 
 from lenslab.arrays import Floats
 from lenslab.delay.data import intervals
+from lenslab.delay.data.counted import Counted
+from lenslab.delay.data.counts import BinnedCounts
 from lenslab.delay.data.streams import ImageBands, PhotonStream
 
 _NEIGHBOURS = 40  # photons on each side of a silence, which give the rate there to 16%
@@ -16,13 +18,27 @@ _LEAST_SHARED = 10.0  # photons missing from each image; by chance, two lack so 
 _TOGETHER = 10  # ends agree if they are within this many of the image's waits between photons
 
 
-def recorded_time(stream: PhotonStream, odds: float = _ODDS) -> Floats:
+def recorded_time(stream: Counted, odds: float = _ODDS) -> Floats:
     """The good time, less each silence that is far too long for the rates on both sides of it."""
-    if len(stream) < 4 * _NEIGHBOURS:
+    times = stream.times if isinstance(stream, PhotonStream) else _arrivals(stream)
+    if len(times) < 4 * _NEIGHBOURS:
         return stream.gti
-    marks = np.concatenate([[stream.start], stream.times, [stream.stop]])
-    breaks, _ = _silences(marks, intervals.live_time(stream.gti, marks), log(len(stream)) + odds)
-    return intervals.without(stream.gti, breaks) if len(breaks) else stream.gti
+    marks = np.concatenate([[stream.start], times, [stream.stop]])
+    breaks, _ = _silences(marks, intervals.live_time(stream.gti, marks), log(len(times)) + odds)
+    if isinstance(stream, BinnedCounts):  # a long bin is no silence
+        breaks = breaks[np.diff(np.searchsorted(stream.stops, breaks))[:, 0] > 1]
+    if not len(breaks):
+        return stream.gti
+    # The bins in which a silence starts and ends were only partly exposed.
+    margins = 0.75 * stream.resolution(breaks.ravel()).reshape(-1, 2) * [-1, 1]
+    return intervals.without(stream.gti, intervals.merged(breaks + margins))
+
+
+def _arrivals(stream: Counted) -> Floats:
+    """Enough of each bin's photons to show that the next is empty; none if no bin is."""
+    if not isinstance(stream, BinnedCounts) or stream.counts.all():
+        return np.empty(0)
+    return stream.changed(counts=np.ceil(stream.counts.clip(max=_NEIGHBOURS))).arrivals(1)
 
 
 def without_shared_silences(images: ImageBands) -> ImageBands:

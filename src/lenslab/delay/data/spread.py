@@ -12,6 +12,7 @@ from lenslab.arrays import Floats
 from lenslab.delay.data.binning import EvenBins, count_between, even_bins
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.counts import BinnedCounts
+from lenslab.delay.data.dropouts import recorded_time
 from lenslab.delay.data.streams import PhotonStream
 
 _FEWEST_PHOTONS = 20_000  # with fewer, the steps are lost in the noise
@@ -26,10 +27,12 @@ def as_first_counted(stream: Counted) -> Counted:
     if not isinstance(stream, PhotonStream) or len(stream) < _FEWEST_PHOTONS:
         return stream
     cells = min(_MOST_CELLS, 1 << (len(stream) // _PHOTONS_PER_CELL).bit_length() - 1)
-    curve = even_bins(stream, (stream.stop - stream.start) / (cells - 0.5))
+    good = recorded_time(stream)  # the edges of regular gaps are steps too
+    recorded = stream if good is stream.gti else stream.within(good)
+    curve = even_bins(recorded, (recorded.stop - recorded.start) / (cells - 0.5))
     for edges in reversed(list(_staircases(curve))):  # the finer ones are harmonics
         edges = np.unique(edges.clip(stream.start, stream.stop))
-        if _is_even_within(stream, edges):
+        if _is_even_within(recorded, edges):
             counts, exposure = count_between(stream, edges)
             return BinnedCounts(
                 edges[:-1], edges[1:], counts, exposure, stream.clock, background=stream.background

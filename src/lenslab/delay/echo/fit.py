@@ -11,7 +11,6 @@ from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.dropouts import recorded_time
 from lenslab.delay.data.preparation import pooled, shared_time, untied
 from lenslab.delay.data.search_range import usable_range
-from lenslab.delay.data.streams import PhotonStream
 from lenslab.delay.detection import DECISIVE, beats_all
 from lenslab.delay.echo.bands import compare_bands
 from lenslab.delay.echo.candidate import (
@@ -61,7 +60,7 @@ def find_echo(
     origin = min(band.start for band in given)
     bands = [untied(band, origin) for band in given]
     stream = _pooled(bands)
-    if isinstance(stream, PhotonStream) and _has_background(recorded := stream.during(recorded_time(stream))):
+    if _has_background(recorded := stream.during(recorded_time(stream))):
         stream, bands = recorded, [band.during(recorded.gti) for band in bands]
     if delay_range is not None:
         delay_range = _checked_range(stream, delay_range)
@@ -143,9 +142,9 @@ def _measurement(band: EchoCandidate) -> EchoMeasurement:
     return EchoMeasurement(delay, interval, exp(band.log_ratio.value), band.ratio_interval, band.log_evidence)
 
 
-def _has_background(stream: PhotonStream) -> bool:
+def _has_background(stream: Counted) -> bool:
     """Without one, a silence is the dark between pulses and no break in the record."""
-    live = stream.exposure_before(stream.times)
+    live = stream.exposure_before(stream.arrivals(1 + len(stream) // _BACKGROUND_BINS**3))
     counts = np.histogram(live, _BACKGROUND_BINS, (0, stream.exposure))[0]
     return bool(np.quantile(counts, 0.25) > _LEAST_BACKGROUND * counts.mean())
 

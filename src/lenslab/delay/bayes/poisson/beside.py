@@ -11,16 +11,18 @@ from lenslab.delay.bayes.poisson.band import Band, BandFit
 from lenslab.delay.bayes.poisson.joint import PoissonJoint
 from lenslab.delay.bayes.poisson.laplace import degrees_of_freedom, drift_share
 from lenslab.delay.bayes.poisson.model import RateModel
-from lenslab.delay.bayes.poisson.seeds import promising_delays
+from lenslab.delay.bayes.poisson.quasi_period import hinted_cycles
+from lenslab.delay.bayes.poisson.seeds import promising_delays, score_peaks
 from lenslab.delay.bayes.poisson.sharing import SharingImages
 from lenslab.delay.bayes.poisson.unlensed import fit_unlensed, may_share, refitted
 from lenslab.delay.bayes.search import trace
 from lenslab.delay.bayes.verdict import TracedDelay, verdicts
-from lenslab.delay.detection import DECISIVE
+from lenslab.delay.detection import DECISIVE, beats_all
 
 Measured = Sequence[TracedDelay[PoissonJoint]]
 
 _MOST_UNDER = 0.3  # of the source's timing information, weighted by the flares' share of the rate
+_NARROWING = 3.0  # in log evidence, the least that averaging over the range takes from a peak
 _AGREEMENT = 2.0  # in log density: within the 95% interval
 
 
@@ -44,48 +46,72 @@ class SharingJoint(PoissonJoint):
 
 
 def beside_shared_variation(plain: Measured, delay_range: tuple[float, float]) -> Measured:
-    """The images of one joint fit, measured again if z explains them better and leaves a delayed copy.
+    """The images of one joint fit, measured again with z if anything hints at it.
 
-    If it leaves none, the plain fit keeps its delays, but it has to beat z with no lens as well.
+    The model with more evidence gives the verdict, and both give the delay. If z leaves no delayed copy, the
+    plain fit keeps its delays. Either has to beat z with no lens.
     """
     joint = plain[0].joint
     is_spoilt = joint.drift_share and any(each.support < DECISIVE < each.log_bayes_factor for each in plain)
-    if not is_spoilt and not any(may_share(band.copies) for band in joint.bands):
+    waves = [hinted_cycles(band.copies, band.freedom) for band in joint.bands]
+    if not is_spoilt and not any(waves) and not any(may_share(band.copies) for band in joint.bands):
         return plain
     models = [
-        fit_unlensed(band, fit.model) for band, fit in zip(joint.images.bands, joint.bands, strict=True)
+        fit_unlensed(band, fit.model, cycles)
+        for band, fit, cycles in zip(joint.images.bands, joint.bands, waves, strict=True)
     ]
-    unlensed = sum(model.score for model in models)
+    challenged = replace(joint, unlensed=sum(model.score for model in models))
     measured = _measured_again(plain, models, delay_range)
-    if _any_detected(measured):
-        is_suspect = _is_drift(plain, measured) or _flares_are_the_sources(measured[0].joint)
-        return plain if is_suspect else measured
-    if not _any_detected(plain):
+    if _any_detected(measured) and (_is_drift(plain, measured) or _flares_are_the_sources(measured[0].joint)):
         return plain
-    challenged = replace(joint, unlensed=unlensed)
-    return [replace(each, joint=challenged) for each in plain]
+    if not _any_detected(plain):
+        return measured if _any_detected(measured) else plain
+    plain = [replace(each, joint=challenged) for each in plain]
+    if not measured:
+        return plain
+    lesser, likelier = sorted((plain, measured), key=_log_evidence)
+    odds = np.exp(_log_evidence(lesser) - _log_evidence(likelier))
+    return [
+        replace(own, posterior=own.posterior.averaged(other.posterior, odds))
+        for own, other in zip(likelier, lesser, strict=True)
+    ]
+
+
+def _log_evidence(measured: Measured) -> float:
+    return float(np.mean([each.posterior.log_evidence for each in measured]))
 
 
 def _measured_again(
     plain: Measured, models: Sequence[RateModel], delay_range: tuple[float, float]
 ) -> Measured:
     """With z, starting from the `models` that have no lens. Nothing if a lens plainly gains too little."""
-    seeds = [promising_delays(models, each.index, each.posterior.mode, delay_range) for each in plain]
-    if not any(seeds):
-        return []
-    seeds = [own or [each.posterior.mode] for own, each in zip(seeds, plain, strict=True)]
-    unlensed = sum(model.score for model in models)
-    sharing = _lensed(plain[0].joint, models, np.array([0.0, *(own[0] for own in seeds)]), unlensed)
-    peak = max(each.marginal(each.posterior.mode, -np.inf) for each in plain)
-    # The plain model can gain by lining up the cycles of a quasi-period. So z is owed what it gains unlensed.
-    apart = max(each.posterior.log_evidence - each.log_bayes_factor for each in plain)
-    owed = max(unlensed - apart - DECISIVE, 0)
-    if sum(band.model.score for band in sharing.bands) < max(unlensed + DECISIVE, peak - owed):
+    joint, unlensed = plain[0].joint, sum(model.score for model in models)
+    peaks = [[each.posterior.mode, *score_peaks(models, each.index, delay_range)] for each in plain]
+    fits = [_lensed(joint, models, np.append(0, start), unlensed) for start in _starts(plain, models, peaks)]
+    least = max(each.marginal(each.posterior.mode, -np.inf) for each in plain) - 2 * DECISIVE
+    least = max(least, unlensed + DECISIVE + _NARROWING * (not _any_detected(plain)))
+    if not fits or _score(sharing := max(fits, key=_score)) < least:
         return []
     # What needs no lens matches as well at minus a delay, so that is tried too.
-    step = sharing.time_scale / 8
-    tried = [[best, best - step, best + step, -best, *others] for best, *others in seeds]
+    steps = sharing.time_scale / 8 * np.array([0, -1, 1])
+    tried = [[*best + steps, -best, *own] for best, own in zip(sharing.delays[1:], peaks, strict=True)]
     return trace(cast(PoissonJoint, sharing), tried, delay_range)
+
+
+def _starts(plain: Measured, models: Sequence[RateModel], peaks: Sequence[Sequence[float]]) -> list[Floats]:
+    """The delays at which to learn the model with z. Each image's `peaks` begin with its plain one."""
+    modes = np.array([own[0] for own in peaks])
+    promising = [promising_delays(models, each.index, own) for each, own in zip(plain, peaks, strict=True)]
+    best = np.array([own[0] if own else mode for own, mode in zip(promising, modes, strict=True)])
+    # Without a lens, z can take so much of a bright source that its delay promises nothing.
+    is_late = any(beats_all(each.log_bayes_factor, each.posterior.log_drop(0.0)) for each in plain)
+    if not any(promising):
+        return [modes] * is_late
+    return [best] + [modes] * (is_late and not np.allclose(best, modes, 0, plain[0].joint.time_scale / 2))
+
+
+def _score(joint: PoissonJoint) -> float:
+    return sum(band.model.score for band in joint.bands)
 
 
 def _is_drift(plain: Measured, measured: Measured) -> bool:

@@ -12,7 +12,7 @@ from lenslab.delay.bayes.poisson.periods import steadied
 from lenslab.delay.data import intervals
 from lenslab.delay.data.counted import Counted
 from lenslab.delay.data.dropouts import recorded_time
-from lenslab.delay.data.streams import ImageBands, PhotonStream
+from lenslab.delay.data.streams import ImageBands
 
 _LEAST_KEPT = 0.2  # of the good time; a source that is dark for longer is doing so itself
 # The error with them left in, over that without, up to which they may be the source's. A period can pull a
@@ -31,7 +31,7 @@ def without_dropouts(images: ImageBands) -> Cleaned:
     """Each image's abrupt silences taken for gaps of its own."""
 
     def recorded(band: Counted) -> Counted:
-        if not isinstance(band, PhotonStream) or (good := recorded_time(band)) is band.gti:
+        if (good := recorded_time(band)) is band.gti:
             return band
         # Where there are gaps there are others, in stretches too faint to prove them one by one.
         good = recorded_time(band.within(good), odds=0.0)

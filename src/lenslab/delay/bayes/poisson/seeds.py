@@ -16,10 +16,8 @@ _DIP = 0.2  # of a peak's score; a lesser dip does not part it from a higher one
 _PROMISING = 3.0  # in log evidence, before the settings are learnt again; a detection takes about 10
 
 
-def promising_delays(
-    unlensed: Sequence[RateModel], image: int, guess: float, delay_range: tuple[float, float]
-) -> list[float]:
-    """Delays at which one image's source may be the first's, the likeliest first, unless all are hopeless."""
+def promising_delays(unlensed: Sequence[RateModel], image: int, peaks: Sequence[float]) -> list[float]:
+    """Those of the `peaks` at which one image's source may be the first's, the likeliest first, or none."""
     count = len(unlensed[0].delays)
     sources = tuple(0 if other == image else other for other in range(count))
     pairs = [replace(cast(SharingImages, model.binned), sources=sources) for model in unlensed]
@@ -31,12 +29,12 @@ def promising_delays(
             for binned, own, model in zip(pairs, series, unlensed, strict=True)
         )
 
-    heights = {delay: height(delay) for delay in (guess, *_score_peaks(unlensed, image, delay_range))}
+    heights = {delay: height(delay) for delay in peaks}
     is_promising = max(heights.values()) > _PROMISING + sum(model.learnt.log_evidence for model in unlensed)
     return sorted(heights, key=heights.__getitem__, reverse=True) if is_promising else []
 
 
-def _score_peaks(unlensed: Sequence[RateModel], image: int, delay_range: tuple[float, float]) -> Floats:
+def score_peaks(unlensed: Sequence[RateModel], image: int, delay_range: tuple[float, float]) -> Floats:
     """To first order, one source gains in evidence its shape in each image times the other's pull on it."""
     times = np.concatenate([model.binned.rows.times for model in unlensed])
     edges, step = np.linspace(times.min(), times.max(), _CELLS + 1, retstep=True)

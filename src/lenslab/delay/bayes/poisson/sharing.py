@@ -21,15 +21,14 @@ from lenslab.delay.bayes.learning import GaussianPrior
 from lenslab.delay.bayes.nuisance import Nuisance, assign_slots
 from lenslab.delay.bayes.poisson.model import Variations
 from lenslab.delay.bayes.poisson.rates import BinnedImages, Sharing, Variation
+from lenslab.delay.bayes.poisson.splines import ORDER, phases, splines, wave_splines
 from lenslab.delay.bayes.poisson.warp import Warp
 from lenslab.delay.bayes.series import Alignment, Series, SeriesFit
 from lenslab.delay.bayes.source import Spectrum
 
-_ORDER = 3  # quadratic splines: three touch each row
 _SCALE_STEP, _FEWEST_KNOTS = 3, 4
 _BINS_PER_KNOT = 2
 _MOST_WORK = 2e8  # rows times knots squared, which is what the filter costs at the longest delays
-_LONGEST_GAP = 10  # in the usual steps between rows, so that few knots are spent inside a gap
 _ONE_FILTER = (
     2.0  # one fast filter smooths about as much as the plain source's three, if it is this much slower
 )
@@ -47,14 +46,6 @@ def knot_counts(binned: BinnedImages) -> tuple[int, ...]:
     return tuple(int(most / _SCALE_STEP**scale) for scale in reversed(range(scales)))
 
 
-def phases(times: Floats, clock: Warp) -> Floats:
-    """How far through the observation each time is, from 0 to 1."""
-    order, passed = np.argsort(times), np.zeros(len(times))
-    steps = np.diff(clock(times[order]))
-    passed[order[1:]] = np.cumsum(np.minimum(steps, _LONGEST_GAP * np.quantile(steps, 0.9)))
-    return passed / max(passed.max(), np.finfo(float).tiny)
-
-
 @dataclass(frozen=True, kw_only=True)
 class SharingImages(BinnedImages):
     """Their latent has three parts at each row: the source's, z's inside the softplus, and z's outside."""
@@ -63,6 +54,7 @@ class SharingImages(BinnedImages):
     knots: tuple[int, ...]  # at each scale
     flares: Floats  # at each row, the rough height in levels of any flare that all images show then
     sources: tuple[int, ...]  # images with the same number show the same source
+    cycles: float = 0.0  # of z's quasi-period in the observation, if it has one
 
     @property
     def unit(self) -> float:
@@ -92,13 +84,17 @@ class SharingImages(BinnedImages):
 
     @cached_property
     def _splines(self) -> tuple[Ints, Floats]:
-        """The coefficients that touch each row and their weights, as [term, row]. Each keeps to one term."""
-        places = np.outer(self.knots, phases(self.rows.times, self.clock))[:, None]
-        first = np.floor(places).astype(np.int64)
-        labels = first + (np.arange(_ORDER)[:, None] - first) % _ORDER
-        distances = np.abs(places + 0.5 - labels)
-        weights = np.where(distances < 0.5, 0.75 - distances**2, (1.5 - distances) ** 2 / 2)
-        return np.vstack(list(labels)), np.vstack(list(weights))
+        """Those of any wave, and then those of each scale."""
+        times = self.rows.times
+        parts = [wave_splines(self.cycles * phases(times))] if self.cycles else []
+        parts += map(splines, np.outer(self.knots, phases(times, self.clock)))
+        labels, weights = zip(*parts, strict=True)
+        return np.vstack(labels), np.vstack(weights)
+
+    @property
+    def terms(self) -> list[int]:
+        """How many of them each of z's amplitudes scales."""
+        return [2 * ORDER] * bool(self.cycles) + [ORDER] * len(self.knots)
 
     @cached_property
     def _tracks(self) -> Ints:
@@ -129,9 +125,8 @@ class SharingImages(BinnedImages):
         )
         loadings, (kept, fed) = np.empty(self._tracks.shape), np.zeros((2, *self._tracks.shape))
         loadings[:2], loadings[2] = source.loadings, self.unit * _MEAN_WIDTH
-        loadings[3:] = np.outer(
-            self.unit * np.repeat(sharing.amplitudes[: len(self.knots)], _ORDER), sharing.responses[images]
-        )
+        amplitudes = np.repeat(sharing.amplitudes[: len(self.terms)], self.terms)
+        loadings[3:] = np.outer(self.unit * amplitudes, sharing.responses[images])
         loadings[3:] *= self._splines[1]
         kept[:2], kept[2:], fed[:2] = source.kept, 1.0, source.fed
         return Nuisance(self._tracks, loadings, kept, fed), sharing.flaring / self.unit * self.flares

@@ -12,7 +12,8 @@ from lenslab.delay.bayes.poisson.features import Features
 from lenslab.delay.bayes.poisson.laplace import Solution
 from lenslab.delay.bayes.poisson.model import RateModel, fit_model
 from lenslab.delay.bayes.poisson.rates import BinnedImages, Sharing, Variation
-from lenslab.delay.bayes.poisson.sharing import SharingImages, SharingVariations, knot_counts, phases
+from lenslab.delay.bayes.poisson.sharing import SharingImages, SharingVariations, knot_counts
+from lenslab.delay.bayes.poisson.splines import phases
 from lenslab.delay.bayes.poisson.warp import Warp, follow_features
 from lenslab.delay.bayes.source import Spectrum
 
@@ -59,7 +60,7 @@ def _are_alike(values: Floats, counted: Bools) -> bool:
     return bool(np.any(products.sum(axis=0) > _HINT * np.sqrt(np.sum(products**2, axis=0))))
 
 
-def fit_unlensed(band: Band, plain: RateModel) -> RateModel:
+def fit_unlensed(band: Band, plain: RateModel, cycles: float) -> RateModel:
     """On the bins of the `plain` model, so that their evidences compare. Each choice is made by evidence."""
     own, count, (clock, warps) = plain.binned, len(plain.delays), _warps(band)
     alone = [plain.alone([image]) for image in range(count)]
@@ -77,6 +78,7 @@ def fit_unlensed(band: Band, plain: RateModel) -> RateModel:
         knots=knot_counts(own),
         flares=_shared_flares(own, rates),
         sources=tuple(range(count)),
+        cycles=cycles,
     )
     links = [
         _first_fit(replace(binned, knee=knee), np.concatenate(rates)) for knee in (own.knee, _LOGARITHMIC)
@@ -139,7 +141,7 @@ def _first_fit(binned: SharingImages, rates: Floats) -> RateModel:
     flares, count, allowed = 0.9 * binned.flares, len(binned.bins), _allowed(binned)
     x = binned.latent(np.maximum(rates - flares, flares / 10))
     spread, smoothing = np.std(x) / binned.unit + 0.01, 3 * allowed.bin_width
-    sharing = Sharing(np.full(len(binned.knots), spread / 4), np.ones(count), np.ones(count), 7.0)
+    sharing = Sharing(np.full(len(binned.terms), spread / 4), np.ones(count), np.ones(count), 7.0)
     guess = Variation(Spectrum(spread / 2, smoothing, 4 * smoothing), sharing=sharing)
     start = Solution.starting(binned, np.array([x, np.zeros(len(x)), flares]))
     return fit_model(binned, np.zeros(count), allowed, start, guess, _tolerance(binned))
@@ -157,7 +159,7 @@ def _allowed(binned: SharingImages) -> SharingVariations:
         for warp, b in zip(binned.warps, binned.bins, strict=True)
     ]
     width = float(np.quantile(np.diff(np.hstack(ends), axis=0), 0.8))
-    return SharingVariations(width, len(binned.bins), len(binned.knots))
+    return SharingVariations(width, len(binned.bins), len(binned.terms))
 
 
 def _without_idle_scales(model: RateModel) -> RateModel:
