@@ -1,19 +1,19 @@
 """The Bayesian delay fit of photons and counts, from streams to result."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from lenslab.delay.bayes.poisson.band import Band
-from lenslab.delay.bayes.poisson.beside import SharingJoint, beside_shared_variation
+from lenslab.delay.bayes.poisson.beside import Measured, SharingJoint, beside_shared_variation
 from lenslab.delay.bayes.poisson.instrument import Cleaned, without_dropouts, without_periods
-from lenslab.delay.bayes.poisson.joint import PoissonData, PoissonJoint
+from lenslab.delay.bayes.poisson.joint import PoissonData
 from lenslab.delay.bayes.poisson.periods import may_repeat
 from lenslab.delay.bayes.search import measure
 from lenslab.delay.bayes.summary import summarised
-from lenslab.delay.bayes.verdict import TracedDelay, verdicts
+from lenslab.delay.bayes.verdict import verdicts
 from lenslab.delay.data.preparation import can_pool, pooled, untied
 from lenslab.delay.data.spread import as_first_counted
 from lenslab.delay.data.streams import ImageBands
@@ -30,20 +30,54 @@ def fit_bayes(images: ImageBands, delay_range: tuple[float, float], progress: Pr
     origin = min(stream.start for stream in images[0])
     streams = [[as_first_counted(untied(stream, origin)) for stream in bands] for bands in images]
 
-    @cache
-    def as_given() -> DelayFit:
-        return _best_fit(streams, delay_range, progress)
-
-    cleaned = without_dropouts(streams)
-    if cleaned.remarks or any(map(may_repeat, zip(*streams, strict=True))) or not _is_clear(as_given()):
+    given, cleaned = _Fits(streams, delay_range, progress), without_dropouts(streams)
+    if cleaned.remarks or any(map(may_repeat, zip(*streams, strict=True))) or not _is_clear(given.full):
         progress("Looking for periods", 0.0)
         cleaned = without_periods(cleaned)
-    if cleaned.remarks:
-        fit = _best_fit(cleaned.images, delay_range, progress)
-        fit = _likelier(replace(fit, remarks=cleaned.remarks + fit.remarks), as_given, cleaned)
+    if not cleaned.remarks:
+        fit = given.full
     else:
-        fit = as_given()
+        rest = _Fits(cleaned.images, delay_range, progress).full
+        rest = replace(rest, remarks=cleaned.remarks + rest.remarks)
+        # Shared variation is slow to fit to sharp gaps and pulses, so it waits until they seem to be a lens.
+        fit = _likelier(rest, lambda: given.plain, cleaned)
+        if fit is not rest and any(image.detected for image in fit.images):
+            fit = _likelier(rest, lambda: given.full, cleaned)
     return replace(fit, rate_times=fit.rate_times + origin)
+
+
+@dataclass(frozen=True)
+class _Fits:
+    """Of one set of images, each made when it is first needed."""
+
+    images: ImageBands
+    delay_range: tuple[float, float]
+    progress: Progress
+
+    @cached_property
+    def plain(self) -> DelayFit:
+        return self._sharpest(self._measured)
+
+    @cached_property
+    def full(self) -> DelayFit:
+        """With what the images share at zero lag."""
+        return self._sharpest([_with_shared_variation(each, self.delay_range) for each in self._measured])
+
+    @cached_property
+    def _measured(self) -> list[Measured]:
+        """Bands with one shape say more when pooled, and bands that differ say more apart."""
+        groupings = [self.images]
+        if all(map(can_pool, self.images)):
+            groupings.append([[pooled(bands)] for bands in self.images])
+        return [
+            _measure(grouping, self.delay_range, share_of(self.progress, index, len(groupings)))
+            for index, grouping in enumerate(groupings)
+        ]
+
+    def _sharpest(self, groupings: Sequence[Measured]) -> DelayFit:
+        best = min(groupings, key=_vagueness)
+        is_shared = any(isinstance(each.joint, SharingJoint) for each in best)
+        return replace(summarised(best, self.delay_range), remarks=(_SHARED,) * is_shared)
 
 
 def _is_clear(fit: DelayFit) -> bool:
@@ -83,26 +117,14 @@ def _coincidence(image: ImageDelay, delay: float, spacing: float) -> float:
     return float(np.log(spacing * np.interp(delay, image.grid, image.density) + 1e-300))
 
 
-def _best_fit(images: ImageBands, delay_range: tuple[float, float], progress: Progress) -> DelayFit:
-    """Bands with one shape say more when pooled, and bands that differ say more apart."""
-    groupings = [images]
-    if all(map(can_pool, images)):
-        groupings.append([[pooled(bands)] for bands in images])
-    fits = [
-        _measure(grouping, delay_range, share_of(progress, index, len(groupings)))
-        for index, grouping in enumerate(groupings)
-    ]
-    best = min(fits, key=_vagueness)
-    is_shared = any(isinstance(each.joint, SharingJoint) for each in best)
-    return replace(summarised(best, delay_range), remarks=(_SHARED,) * is_shared)
-
-
-def _measure(
-    images: ImageBands, delay_range: tuple[float, float], progress: Progress
-) -> list[TracedDelay[PoissonJoint]]:
+def _measure(images: ImageBands, delay_range: tuple[float, float], progress: Progress) -> Measured:
     progress("Finding features", 0.0)
     bands = [Band.of(streams, max(map(abs, delay_range))) for streams in zip(*images, strict=True)]
-    measured = measure(PoissonData(bands), len(images), delay_range, progress)
+    return measure(PoissonData(bands), len(images), delay_range, progress)
+
+
+def _with_shared_variation(plain: Measured, delay_range: tuple[float, float]) -> Measured:
+    measured = list(plain)
     for joint in {id(each.joint): each.joint for each in measured}.values():
         members = [number for number, each in enumerate(measured) if each.joint is joint]
         again = beside_shared_variation([measured[number] for number in members], delay_range)
@@ -111,7 +133,7 @@ def _measure(
     return measured
 
 
-def _vagueness(measured: Sequence[TracedDelay[PoissonJoint]]) -> tuple[int, float]:
+def _vagueness(measured: Measured) -> tuple[int, float]:
     """How many images match nothing, then how wide their intervals are."""
     widths = [np.ptp(each.posterior.interval) for each in measured]
     return sum(not any(verdict) for verdict in verdicts(measured)), float(np.prod(widths))

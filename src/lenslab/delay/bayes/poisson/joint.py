@@ -59,10 +59,12 @@ class PoissonJoint:
         return self
 
     def log_evidence(self, delays: Floats, hopeless: float) -> float:
-        models = [band.model for band in self.bands]
-        if len(models) == 1:
-            return models[0].log_evidence(delays, hopeless)
-        return sum(model.log_evidence(delays) for model in models)
+        """Bands that are still to come are taken to fit as well as where they were learnt."""
+        total, to_come = 0.0, sum(band.model.score for band in self.bands)
+        for band in self.bands:
+            to_come -= band.model.score
+            total += band.model.log_evidence(delays, hopeless - total - to_come)
+        return total
 
     def log_prior(self, image: int, delays: Floats, delay_range: tuple[float, float]) -> Floats:
         """Flat, but for delays that move nearly all of the images' changes out of each other's sight.

@@ -17,6 +17,7 @@ from lenslab.delay.detection import DECISIVE
 _CENTRES, _WIDTHS = np.array([-0.7, 1.0, 0.0, -1.6, 1.5]), np.array([2.0, 2.0, 2.5, 1.5, 1.5])
 _LEAST_SMOOTHING = 0.5  # in bins; a rougher spectrum would make the evidence ripple with their phase
 _SPREAD = 1.5  # posterior deviations from the best spectrum to those averaged with it
+_FOOT = 10.0  # in log evidence above what is hopeless; averaging moves no probability so far under the peak
 _CERTAIN_SPECTRUM = 1000  # rows; with more, averaging over spectra changes nothing
 
 
@@ -81,7 +82,7 @@ class RateModel:
         alignment, shift = self.binned.aligned(delays), self.learnt.log_weight
         found = solve(self.binned, alignment, self.variation, self.solution, hopeless=hopeless - shift)
         shift += self.binned.coarse_bin_correction(alignment, found.latent, found.coefficients)
-        if found.log_evidence < hopeless - shift or len(alignment.order) > _CERTAIN_SPECTRUM:
+        if found.log_evidence + shift < hopeless + _FOOT or len(alignment.order) > _CERTAIN_SPECTRUM:
             return found.log_evidence + shift
         fit_at, axes = _fit_near(self.binned, alignment, found, self.allowed), _SPREAD * self.learnt.axes
         points = self.learnt.point + np.vstack([np.zeros(len(axes)), axes, -axes])
