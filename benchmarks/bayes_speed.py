@@ -14,7 +14,7 @@ from lenslab import estimate_delay
 RANGE = (-MARGIN, MARGIN)
 RESAMPLES = 1000
 TIMED_RESAMPLES = 10  # each costs the same, so these are timed and scaled up
-PAIRS = 3
+PAIRS = {300: 20, 10**4: 6, 10**6: 3}  # by photons a stream; the times of faint pairs scatter most
 
 
 def seconds(function, *arguments, **options):
@@ -22,7 +22,7 @@ def seconds(function, *arguments, **options):
 
 
 def compare(source, photons, rng):
-    pairs = [observed_pair(source, photons, rng) for _ in range(PAIRS)]
+    pairs = [observed_pair(source, photons, rng) for _ in range(PAIRS[photons])]
     widths = bin_widths(pairs[0], RANGE)
     width = widths[np.mean([stingray_errors(pair, RANGE, widths)[0] for pair in pairs], axis=0).argmin()]
     ours = np.mean([seconds(estimate_delay, pair.a, pair.b, delay_range=RANGE) for pair in pairs])
@@ -42,7 +42,7 @@ def main():
     print("| Source | Photons | lenslab | stingray, resampling photons (ratio) | resampling bins (ratio) |")
     print("|---" * 5 + "|")
     for source in (flares, red_noise, smooth):
-        for photons in (300, 10**4, 10**6):
+        for photons in PAIRS:
             compare(source, photons, rng)
     for photons in (10**6, 10**7):
         for source in (flares, red_noise, smooth):

@@ -90,23 +90,28 @@ def pair_with(nuisance, source, rng, related=True):
 
 
 def main(trials, seed, only):
-    print("| Nuisance | False detections | True delays found | Their coverage |\n" + "|---" * 4 + "|")
+    print(
+        "| Nuisance | False detections | True delays found | Their coverage | Largest pull |\n"
+        + "|---" * 5
+        + "|"
+    )
     for nuisance in (nothing, *NUISANCES, *FLICKERS):
         if only and nuisance.__name__ not in only:
             continue
-        alarms, found, covered = [], [], []
+        alarms, found, covered, pulls = [], [], [], []
         for trial in range(trials):
             source = (flares, red_noise, smooth, steady)[trial % 4]
             pair = pair_with(nuisance, source, np.random.default_rng([seed, trial, 0]), related=False)
             alarms.append(estimate_delay(pair.a, pair.b).detected)
-            if source is not steady and trial < trials / 2:
+            if source is not steady:
                 pair = pair_with(nuisance, source, np.random.default_rng([seed, trial, 1]))
                 fit = estimate_delay(pair.a, pair.b)
                 found.append(fit.detected and abs(fit.delay - pair.delay) < 5 * fit.delay_error)
                 covered += [fit.interval[0] < pair.delay < fit.interval[1]] * fit.detected
+                pulls += [abs(fit.delay - pair.delay) / fit.delay_error] * fit.detected
         print(
             f"| {nuisance.__name__.replace('_', ' ')} | {sum(alarms)} of {trials} "
-            f"| {sum(found)} of {len(found)} | {np.mean(covered):.0%} |",
+            f"| {sum(found)} of {len(found)} | {np.mean(covered):.0%} | {max(pulls, default=np.nan):.1f} |",
             flush=True,
         )
 

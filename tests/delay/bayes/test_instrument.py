@@ -195,3 +195,13 @@ def test_a_long_bin_among_short_ones_is_no_gap():
     counts = np.random.default_rng(13).poisson(5 * np.diff(edges))
     assert not counts.all()
     assert len(recorded_time(BinnedCounts(edges[:-1], edges[1:], counts))) == 1
+
+
+def test_orbit_gaps_that_nearly_match_at_the_delay_lend_it_no_precision():
+    rng = np.random.default_rng(14)
+    rate = flares(rng) + 0.3
+    a, b = (observe(rate, 6000, rng, delay).times for delay in (0, 30))
+    a, b = a[a % 97 < 65], b[(b - 30.3) % 97 < 65]
+    fit = estimate_delay(a, b)
+    assert_found(fit, 30, 1.5)
+    assert "taken for gaps" in fit.remarks[0]

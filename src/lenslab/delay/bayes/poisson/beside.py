@@ -62,12 +62,13 @@ def beside_shared_variation(plain: Measured, delay_range: tuple[float, float]) -
     ]
     challenged = replace(joint, unlensed=sum(model.score for model in models))
     measured = _measured_again(plain, models, delay_range)
-    if _any_detected(measured) and (_is_drift(plain, measured) or _flares_are_the_sources(measured[0].joint)):
+    is_suspect = bool(measured) and (_is_drift(plain, measured) or _flares_are_the_sources(measured[0].joint))
+    if is_suspect and _any_detected(measured):
         return plain
     if not _any_detected(plain):
         return measured if _any_detected(measured) else plain
     plain = [replace(each, joint=challenged) for each in plain]
-    if not measured:
+    if is_suspect or not measured:
         return plain
     lesser, likelier = sorted((plain, measured), key=_log_evidence)
     odds = np.exp(_log_evidence(lesser) - _log_evidence(likelier))

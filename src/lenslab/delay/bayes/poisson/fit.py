@@ -86,6 +86,8 @@ def _is_clear(fit: DelayFit) -> bool:
 
 def _likelier(cleaned: DelayFit, as_given: Callable[[], DelayFit], taken: Cleaned) -> DelayFit:
     """Silences and periods are the instrument's, unless they match just where the rest of the source does."""
+    if not taken.widest:
+        return cleaned
     if any(image.detected for image in cleaned.images):
         is_rare = all(_coincidence(new, new.delay, taken.spacing) > _RARE for new in cleaned.images)
         if is_rare and all(

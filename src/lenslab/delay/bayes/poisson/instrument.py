@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lenslab.arrays import Floats
 from lenslab.delay.bayes.poisson.periods import steadied
 from lenslab.delay.data import intervals
 from lenslab.delay.data.counted import Counted
@@ -18,13 +19,14 @@ _LEAST_KEPT = 0.2  # of the good time; a source that is dark for longer is doing
 # The error with them left in, over that without, up to which they may be the source's. A period can pull a
 # delay and hardly change its error, so it has to earn its place.
 _WIDEST_WITH_SILENCES, _WIDEST_WITH_PERIODS = 1.25, 0.5
+_FEWEST_STEPS, _JITTER = 3, 0.05  # from one silence to the next, and the share by which they usually differ
 
 
 class Cleaned(NamedTuple):
     images: ImageBands
     remarks: tuple[str, ...] = ()
     spacing: float = np.inf  # between the delays at which what was taken out could match by chance
-    widest: float = _WIDEST_WITH_SILENCES
+    widest: float = _WIDEST_WITH_SILENCES  # zero if it is surely the instrument's
 
 
 def without_dropouts(images: ImageBands) -> Cleaned:
@@ -38,17 +40,21 @@ def without_dropouts(images: ImageBands) -> Cleaned:
         return band.within(good) if intervals.length(good) > _LEAST_KEPT * band.exposure else band
 
     cleaned = [list(map(recorded, bands)) for bands in images]
-    count = sum(
-        max(
-            len(intervals.without(old.gti, new.gti)) if new is not old else 0
-            for old, new in zip(*pair, strict=True)
-        )
+    silences = [
+        max((intervals.without(old.gti, new.gti) for old, new in zip(*pair, strict=True)), key=len)
         for pair in zip(images, cleaned, strict=True)
-    )
-    if not count:
+    ]
+    if not (count := sum(map(len, silences))):
         return Cleaned(images)
     spacing = sum(bands[0].exposure for bands in images) / count
-    return Cleaned(cleaned, (f"{count} abrupt silence(s) were taken for gaps",), spacing)
+    widest = 0.0 if all(map(_keep_time, silences)) else _WIDEST_WITH_SILENCES
+    return Cleaned(cleaned, (f"{count} abrupt silence(s) were taken for gaps",), spacing, widest)
+
+
+def _keep_time(silences: Floats) -> bool:
+    """As an orbit's do. Two such sets match all at once, so chance often puts that near the delay."""
+    steps = np.diff(silences.mean(axis=1))
+    return len(steps) >= _FEWEST_STEPS and bool(np.median(np.abs(steps / np.median(steps) - 1)) < _JITTER)
 
 
 def without_periods(cleaned: Cleaned) -> Cleaned:
@@ -57,5 +63,8 @@ def without_periods(cleaned: Cleaned) -> Cleaned:
         return cleaned
     remarks = (*cleaned.remarks, f"a period of {found[0]:.6g} s was taken out")
     return Cleaned(
-        list(zip(*bands, strict=True)), remarks, min(cleaned.spacing, *found), _WIDEST_WITH_PERIODS
+        list(zip(*bands, strict=True)),
+        remarks,
+        min(cleaned.spacing, *found),
+        min(cleaned.widest, _WIDEST_WITH_PERIODS),
     )

@@ -15,6 +15,8 @@ _TINY = np.finfo(float).tiny  # keeps the weights of perfectly steady rates from
 # Two quiet stretches, or two lone flares, match well enough while the rest lies outside the overlap.
 # So the evidence counts for less when the images have under this share of their variability in common.
 _FULL_VIEW = 0.75
+_FLICKERING = 2.0  # the peakedness of a rate whose deviation is as large as its mean
+_MOST_EXCUSED = 0.5  # with less of the overlap left, a few visits are being matched with others
 _LEAST_VIEW = 0.05  # of the timing information; no delay that hides more could have been measured
 _HIDDEN_LAG = 0.125  # most of a difference in shape is in heights and widths, which move no lag
 _MOST_DRIFT = 0.3  # of the variation; images that differ by more have a lag, but are no copies
@@ -94,8 +96,16 @@ class PoissonJoint:
     def credit(self, image: int, delay: float) -> float:
         if self._variability.sum(axis=0)[[0, image]].min() < _LEAST_VARIABILITY:
             return 0.0
-        view = min(self._view(image, delay, "variability").max() / _FULL_VIEW, 1)
-        return view**2 * max(1 - self.drift_share / _MOST_DRIFT, 0)
+        view = self._view(image, delay, "variability").max() / self._between_gaps(image, delay)
+        return min(view / _FULL_VIEW, 1) ** 2 * max(1 - self.drift_share / _MOST_DRIFT, 0)
+
+    def _between_gaps(self, image: int, delay: float) -> float:
+        """The share of the overlap that gaps leave. They can hide odd flares, but all flicker is alike."""
+        if any(band.model.binned.peakedness > _FLICKERING for band in self.bands):
+            return 1.0
+        a, b = (self.bands[0].curves[each] for each in (0, image))
+        spanned = a.total_in(a.exposures, np.array([[b.gti[0, 0], b.gti[-1, 1]]]) - delay)
+        return max(a.total_in(a.exposures, b.gti - delay) / spanned, _MOST_EXCUSED) if spanned else 1.0
 
     @cached_property
     def drift_share(self) -> float:
