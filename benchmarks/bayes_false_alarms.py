@@ -10,15 +10,13 @@ from delay_sources import MARGIN, flares, observed_pair, red_noise, smooth, stea
 
 from lenslab import estimate_delay
 
-TRIALS = 50
 
-
-def delay(rng):
+def delay(rng, trials):
     print("| Streams | Delays within a tenth of the window | Default range |\n|---|---|---|")
     for source in (steady, flares, red_noise, smooth):
         rates = []
         for delay_range in ((-MARGIN, MARGIN), None):
-            sizes = [(photons, hard) for photons in (400, 3000) for hard in (False, True)] * (TRIALS // 2)
+            sizes = [(photons, hard) for photons in (400, 3000) for hard in (False, True)] * (trials // 4)
             pairs = (observed_pair(source, photons, rng, hard, related=False) for photons, hard in sizes)
             found = sum(estimate_delay(pair.a, pair.b, delay_range=delay_range).detected for pair in pairs)
             rates.append(f"{found} of {len(sizes)}")
@@ -28,5 +26,6 @@ def delay(rng):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--trials", type=int, default=100)
     arguments = parser.parse_args()
-    delay(np.random.default_rng(arguments.seed))
+    delay(np.random.default_rng(arguments.seed), arguments.trials)

@@ -11,7 +11,7 @@ from lenslab.delay.bayes.poisson.band import Band, BandFit
 from lenslab.delay.bayes.poisson.joint import PoissonJoint
 from lenslab.delay.bayes.poisson.laplace import degrees_of_freedom, drift_share
 from lenslab.delay.bayes.poisson.model import RateModel
-from lenslab.delay.bayes.poisson.quasi_period import hinted_cycles
+from lenslab.delay.bayes.poisson.quasi_period import WaveSearch
 from lenslab.delay.bayes.poisson.seeds import promising_delays, score_peaks
 from lenslab.delay.bayes.poisson.sharing import SharingImages
 from lenslab.delay.bayes.poisson.unlensed import fit_unlensed, may_share, refitted
@@ -52,13 +52,12 @@ def beside_shared_variation(plain: Measured, delay_range: tuple[float, float]) -
     plain fit keeps its delays. Either has to beat z with no lens.
     """
     joint = plain[0].joint
-    is_spoilt = joint.drift_share and any(each.support < DECISIVE < each.log_bayes_factor for each in plain)
-    waves = [hinted_cycles(band.copies, band.freedom) for band in joint.bands]
-    if not is_spoilt and not any(waves) and not any(may_share(band.copies) for band in joint.bands):
+    waves = [WaveSearch(band.copies, band.freedom) for band in joint.bands]
+    if not _is_hinted(plain, waves):
         return plain
     models = [
-        fit_unlensed(band, fit.model, cycles)
-        for band, fit, cycles in zip(joint.images.bands, joint.bands, waves, strict=True)
+        fit_unlensed(band, fit.model, wave.cycles)
+        for band, fit, wave in zip(joint.images.bands, joint.bands, waves, strict=True)
     ]
     challenged = replace(joint, unlensed=sum(model.score for model in models))
     measured = _measured_again(plain, models, delay_range)
@@ -76,6 +75,18 @@ def beside_shared_variation(plain: Measured, delay_range: tuple[float, float]) -
         replace(own, posterior=own.posterior.averaged(other.posterior, odds))
         for own, other in zip(likelier, lesser, strict=True)
     ]
+
+
+def _is_hinted(plain: Measured, waves: Sequence[WaveSearch]) -> bool:
+    joint = plain[0].joint
+    is_spoilt = joint.drift_share and any(each.support < DECISIVE < each.log_bayes_factor for each in plain)
+    if is_spoilt or any(may_share(band.copies) for band in joint.bands):
+        return True
+    if joint.drift_share or not _any_detected(plain):
+        return any(wave.cycles for wave in waves)
+    delays = np.array([0.0, *(each.posterior.mode for each in plain)])
+    errors = np.array([0.0, *(np.ptp(each.posterior.interval) / 4 for each in plain)])
+    return any(wave.cycles and wave.pulls(delays, errors) for wave in waves)
 
 
 def _log_evidence(measured: Measured) -> float:
