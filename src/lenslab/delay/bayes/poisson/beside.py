@@ -102,7 +102,7 @@ def _measured_again(
     fits = [_lensed(joint, models, np.append(0, start), unlensed) for start in _starts(plain, models, peaks)]
     least = max(each.marginal(each.posterior.mode, -np.inf) for each in plain) - 2 * DECISIVE
     least = max(least, unlensed + DECISIVE + _NARROWING * (not _any_detected(plain)))
-    if not fits or _score(sharing := max(fits, key=_score)) < least:
+    if not fits or (sharing := max(fits, key=lambda fit: fit.score)).score < least:
         return []
     # What needs no lens matches as well at minus a delay, so that is tried too.
     steps = sharing.time_scale / 8 * np.array([0, -1, 1])
@@ -120,10 +120,6 @@ def _starts(plain: Measured, models: Sequence[RateModel], peaks: Sequence[Sequen
     if not any(promising):
         return [modes] * is_late
     return [best] + [modes] * (is_late and not np.allclose(best, modes, 0, plain[0].joint.time_scale / 2))
-
-
-def _score(joint: PoissonJoint) -> float:
-    return sum(band.model.score for band in joint.bands)
 
 
 def _is_drift(plain: Measured, measured: Measured) -> bool:

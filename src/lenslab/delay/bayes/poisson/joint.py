@@ -60,9 +60,14 @@ class PoissonJoint:
         """The `temperature` allows for them."""
         return self
 
+    @property
+    def score(self) -> float:
+        """The log evidence at the delays where the bands were learnt."""
+        return sum(band.model.score for band in self.bands)
+
     def log_evidence(self, delays: Floats, hopeless: float) -> float:
         """Bands that are still to come are taken to fit as well as where they were learnt."""
-        total, to_come = 0.0, sum(band.model.score for band in self.bands)
+        total, to_come = 0.0, self.score
         for band in self.bands:
             to_come -= band.model.score
             total += band.model.log_evidence(delays, hopeless - total - to_come)

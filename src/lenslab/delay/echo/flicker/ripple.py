@@ -13,12 +13,12 @@ from lenslab.arrays import Bools, Floats
 from lenslab.delay.data.binning import EvenBins
 from lenslab.delay.data.whitening import Whitened
 from lenslab.delay.echo.flicker.spectrum import Continuum, find_continuum
+from lenslab.scatter import robust_scatter
 
 _SOURCE_SIGMAS = 2.5  # above the counting noise, for a band to be the last that holds the source
 _ENVELOPE_STRETCHES = 64  # the strength of the flicker is followed in this many parts of the window
 _LEAST_OVERLAP = 0.01  # of the exposure; the statistics of less are not Gaussian
 _FEWEST_NEIGHBOURS = 40  # independent lags, to judge the scatter by
-_MEDIAN_CHI_SQUARED = 0.455
 
 
 @dataclass(frozen=True)
@@ -115,8 +115,8 @@ def _excess_scatter(scores: Floats, usable: Bools, reach: int) -> Floats:
     scatter, first = np.ones(len(scores)), 0
     while first < len(scores):
         octave = slice(first, max(2 * first, _FEWEST_NEIGHBOURS * reach))
-        if len(squares := scores[octave][usable[octave]] ** 2):
-            scatter[octave] = np.sqrt(np.maximum(np.median(squares) / _MEDIAN_CHI_SQUARED, 1))
+        if len(own := scores[octave][usable[octave]]):
+            scatter[octave] = np.maximum(robust_scatter(own), 1)
         first = octave.stop
     return scatter
 
